@@ -1,0 +1,18 @@
+# A part is one folder of src/: a static library of every C file beneath it, less the folders named in EXCEPT.
+function(add_part name)
+    cmake_parse_arguments(PARSE_ARGV 1 PART "" "" "USES;EXCEPT")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+    foreach(folder ${PART_EXCEPT})
+        list(FILTER sources EXCLUDE REGEX "^${folder}/")
+    endforeach()
+    add_library(cusim_${name} STATIC ${sources})
+    target_link_libraries(cusim_${name} PUBLIC ${PART_USES})
+endfunction()
+
+function(add_existing_subdirectories parent)
+    foreach(name ${ARGN})
+        if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${parent}/${name}/CMakeLists.txt)
+            add_subdirectory(${parent}/${name})
+        endif()
+    endforeach()
+endfunction()

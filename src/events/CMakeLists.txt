@@ -1,0 +1,1 @@
+add_part(events USES cusim_base)

@@ -1,0 +1,186 @@
+/* The IR: one kernel, with all that it calls, as a graph of blocks of primitives (operations.def).
+ *
+ * An instruction is also its value, which is immutable and usable wherever the instruction dominates. What changes
+ * lives in variables, through GET and SET, so there are no phi nodes. */
+#pragma once
+#include "base/arena.h"
+#include "base/map.h"
+#include "ir/routine.h"
+
+struct ptx_instruction;
+
+enum ir_type { IR_VOID, IR_PREDICATE, IR_B32, IR_B64 };
+enum ir_rounding { IR_NEAREST, IR_TOWARD_ZERO, IR_DOWN, IR_UP };
+
+enum ir_operation {
+#define OPERATION(name, operands, traits) IR_##name,
+#include "ir/operations.def"
+#undef OPERATION
+    IR_OPERATION_COUNT
+};
+
+enum ir_trait {
+    IR_LEAF = 1 << 0, /* Has no operand, and one value for the life of a thread. */
+    IR_PURE = 1 << 1, /* A function of its operands, lane by lane. */
+    IR_COMMUTES = 1 << 2,
+    IR_COMPARES = 1 << 3, /* Gives a predicate. */
+    IR_CONVERTS = 1 << 4, /* Its operand's type may differ from its own. */
+    IR_ARITHMETIC = 1 << 5,
+    IR_ROUNDS = 1 << 6,          /* Reads `rounding`. */
+    IR_IGNORES_PAYLOAD = 1 << 7, /* Treats every NaN alike. */
+    IR_ACCESSES = 1 << 8,
+    IR_EFFECT = 1 << 9, /* Must run exactly once, used or not. */
+    IR_WAITS = 1 << 10,
+    IR_ENDS = 1 << 11,
+};
+
+/* B32, except where noted. The three of each kind are x, y and z. What follows from these is left to lowering. */
+enum ir_special {
+    IR_THREAD_X,
+    IR_THREAD_Y,
+    IR_THREAD_Z,
+    IR_BLOCK_X,
+    IR_BLOCK_Y,
+    IR_BLOCK_Z,
+    IR_BLOCK_SIZE_X,
+    IR_BLOCK_SIZE_Y,
+    IR_BLOCK_SIZE_Z,
+    IR_GRID_SIZE_X,
+    IR_GRID_SIZE_Y,
+    IR_GRID_SIZE_Z,
+    IR_CLUSTER_SIZE_X,
+    IR_CLUSTER_SIZE_Y,
+    IR_CLUSTER_SIZE_Z,
+    IR_LANE,
+    IR_WARP,
+    IR_EXPLICIT_CLUSTER,
+    IR_MULTIPROCESSOR,
+    IR_MULTIPROCESSOR_COUNT,
+    IR_DYNAMIC_SHARED_SIZE,
+    IR_SHARED_ORIGIN,  /* The block's rank in its cluster << IR_SHARED_RANK_SHIFT; part of every shared address. */
+    IR_STACK_SIZE,     /* The end of a thread's local addresses. */
+    IR_GRID_ID,        /* B64 */
+    IR_CONSTANT_BANK,  /* B64: the address of the module's constants. */
+    IR_CODE_BASE,      /* B64: a function's address is this plus IR_FUNCTION_SPACING times its symbol's index. */
+    IR_GRID_WORKSPACE, /* B64: where a cooperative grid keeps its barrier, or 0. */
+    IR_SPECIAL_COUNT
+};
+
+enum { IR_SHARED_RANK_SHIFT = 24, IR_FUNCTION_SPACING = 16, IR_MAXIMUM_ELEMENTS = 8 };
+
+/* A generic address inside one of these windows of 4 GiB is that space's address plus the window's. */
+#define IR_SHARED_WINDOW UINT64_C(0x800100000000)
+#define IR_LOCAL_WINDOW UINT64_C(0x800200000000)
+#define IR_PARAMETER_WINDOW UINT64_C(0x800300000000)
+
+enum ir_order { IR_WEAK, IR_RELAXED, IR_ACQUIRE, IR_RELEASE, IR_ACQUIRE_RELEASE };
+enum ir_scope { IR_SCOPE_BLOCK, IR_SCOPE_CLUSTER, IR_SCOPE_DEVICE, IR_SCOPE_SYSTEM };
+
+enum ir_atomic {
+    IR_ATOMIC_ADD,
+    IR_ATOMIC_AND,
+    IR_ATOMIC_OR,
+    IR_ATOMIC_XOR,
+    IR_ATOMIC_MINIMUM_SIGNED,
+    IR_ATOMIC_MINIMUM_UNSIGNED,
+    IR_ATOMIC_MAXIMUM_SIGNED,
+    IR_ATOMIC_MAXIMUM_UNSIGNED,
+    IR_ATOMIC_INCREMENT,
+    IR_ATOMIC_DECREMENT,
+    IR_ATOMIC_EXCHANGE,
+    IR_ATOMIC_COMPARE_EXCHANGE,
+    IR_ATOMIC_FLOAT_ADD, /* In f32 it flushes subnormals in global memory, and keeps them in shared. */
+};
+
+/* The address, with `offset`, must be a multiple of size * count. */
+struct ir_access {
+    enum ir_space space;
+    uint8_t size;  /* Of an element: 1, 2, 4 or 8 bytes. Only 8 makes it a B64. */
+    uint8_t count; /* Of elements. An ATOMIC has one. */
+    int32_t offset;
+    enum ir_order order; /* Volatile and uncached accesses are IR_RELAXED. All but IR_WEAK are indivisible. */
+    enum ir_scope scope;
+    enum ir_atomic atomic;
+};
+
+struct ir_variable {
+    uint32_t index;
+    enum ir_type type;
+    /* Carries an argument or a result: set just before a CALL or RETURN, and read just after. Every other variable
+     * keeps its value across a CALL, recursive or not. */
+    bool is_transfer;
+};
+
+typedef struct ir_instruction *ir_value;
+
+struct ir_instruction {
+    enum ir_operation operation;
+    enum ir_type type;
+    enum ir_rounding rounding;
+    bool may_fuse; /* PTX gave this add or multiply no rounding mode. */
+    uint32_t index;
+    uint32_t operand_count;
+    ir_value *operands;
+    union {
+        uint64_t constant;
+        enum ir_special special;
+        struct ir_variable *variable;
+        struct ir_access access;
+        enum ir_operation combine;
+        struct ir_routine routine;
+        enum ir_fault fault;
+    };
+    struct ir_block *block; /* NULL for a CONSTANT, which stands in no block. */
+    const struct ptx_instruction *origin;
+    ir_value replacement; /* Set by a pass; see ir_apply_replacements(). */
+};
+
+struct ir_block {
+    uint32_t index;
+    LIST(ir_value) instructions; /* The last one ENDS it. */
+    LIST(struct ir_block *) targets, sources;
+    struct ir_block *dominator;
+};
+
+struct ir_program {
+    struct arena *arena;
+    const char *name;
+    struct ir_block *entry;
+    LIST(struct ir_block *) blocks;
+    LIST(struct ir_variable *) variables;
+    uint32_t value_count;
+    struct map constants;
+    /* B32, growing upward, a multiple of 16. A CALL saves what it must there, and faults past IR_STACK_SIZE.
+     * Lowering sets it at the entry, and moves it for frames and `alloca`. */
+    struct ir_variable *stack_pointer;
+    uint32_t frame_size;    /* The local memory that the kernel needs if nothing recurs and nothing calls `alloca`. */
+    bool has_dynamic_stack; /* It may need more than that. */
+    uint32_t shared_size;   /* Where dynamic shared memory begins. */
+};
+
+struct ir_operation_row {
+    const char *name;
+    int operand_count; /* -1: any. */
+    unsigned traits;
+};
+extern const struct ir_operation_row ir_operations[IR_OPERATION_COUNT];
+
+static inline bool ir_is(const struct ir_instruction *instruction, unsigned traits)
+{
+    return ir_operations[instruction->operation].traits & traits;
+}
+
+static inline ir_value ir_terminator(const struct ir_block *block)
+{
+    return block->instructions.items[block->instructions.count - 1];
+}
+
+static inline unsigned ir_bits(enum ir_type type)
+{
+    return type == IR_B64 ? 64 : type == IR_B32 ? 32 : 1;
+}
+
+static inline uint64_t ir_all_ones(enum ir_type type)
+{
+    return UINT64_MAX >> (64 - ir_bits(type));
+}
