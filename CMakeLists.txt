@@ -18,6 +18,7 @@ include_directories(src)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+include(cmake/CudaHeaders.cmake)
 include(cmake/Parts.cmake)
 enable_testing()
 
