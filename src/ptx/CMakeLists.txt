@@ -1,0 +1,1 @@
+add_part(ptx USES cusim_base)
