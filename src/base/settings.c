@@ -1,23 +1,169 @@
 #include "base/settings.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static struct settings current = {.device = "h100", .devices = 1};
+#define SPELLED(number) #number
+#define RANGE_UP_TO(limit) "a whole number from 1 to " SPELLED(limit)
+
+/* Returns what follows the digits, or NULL. strtoull() alone would take a sign and spaces. */
+static const char *read_number(const char *text, uint64_t *number)
+{
+    if (!isdigit((unsigned char)*text))
+        return NULL;
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    return errno ? NULL : end;
+}
+
+static bool parse_number(const char *text, uint64_t *number)
+{
+    const char *end = read_number(text, number);
+    return end && !*end;
+}
+
+static bool parse_count(const char *text, uint32_t limit, uint32_t *field)
+{
+    uint64_t count;
+    if (!parse_number(text, &count) || count < 1 || count > limit)
+        return false;
+    *field = count;
+    return true;
+}
+
+/* `words` ends with NULL. Returns -1 if `text` is none of them. */
+static int find_word(const char *text, const char *const *words)
+{
+    for (int index = 0; words[index]; index++)
+        if (!strcasecmp(text, words[index]))
+            return index;
+    return -1;
+}
+
+static bool parse_devices(const char *text, void *field)
+{
+    return parse_count(text, MAXIMUM_DEVICES, field);
+}
+
+static bool parse_threads(const char *text, void *field)
+{
+    return parse_count(text, MAXIMUM_THREADS, field);
+}
+
+static bool parse_seed(const char *text, void *field)
+{
+    uint64_t seed;
+    if (!parse_number(text, &seed))
+        return false;
+    struct settings *values = (struct settings *)((char *)field - offsetof(struct settings, shuffle_seed));
+    values->shuffle = true;
+    values->shuffle_seed = seed;
+    return true;
+}
+
+static bool parse_size(const char *text, void *field)
+{
+    static const char *const units[] = {"",    "",  "B",  "K",   "KB", "KiB", "M",   "MB",
+                                        "MiB", "G", "GB", "GiB", "T",  "TB",  "TiB", NULL};
+    uint64_t whole;
+    const char *rest = read_number(text, &whole);
+    if (!rest)
+        return false;
+    /* strtod() would follow the host program's locale. */
+    double fraction = 0, place = 1;
+    if (*rest == '.')
+        for (rest++; isdigit((unsigned char)*rest); rest++)
+            fraction += (*rest - '0') / (place *= 10);
+    int unit = find_word(rest + (*rest == ' '), units);
+    if (unit < 0)
+        return false;
+    uint64_t scale = UINT64_C(1) << (unit / 3 * 10), size;
+    if (__builtin_mul_overflow(whole, scale, &size) ||
+        __builtin_add_overflow(size, (uint64_t)(fraction * (double)scale), &size) || !size)
+        return false;
+    *(uint64_t *)field = size;
+    return true;
+}
+
+static bool parse_engine(const char *text, void *field)
+{
+    static const char *const names[] = {
+        [ENGINE_AUTO] = "auto", [ENGINE_INTERPRETER] = "interpreter", [ENGINE_JIT] = "jit", NULL};
+    int engine = find_word(text, names);
+    if (engine >= 0)
+        *(enum engine_choice *)field = engine;
+    return engine >= 0;
+}
+
+static bool parse_switch(const char *text, void *field)
+{
+    int index = find_word(text, (const char *const[]){"0", "1", "off", "on", "no", "yes", "false", "true", NULL});
+    if (index >= 0)
+        *(bool *)field = index % 2;
+    return index >= 0;
+}
+
+static bool parse_text(const char *text, void *field)
+{
+    if (*text)
+        *(const char **)field = text;
+    return *text;
+}
+
+static const struct setting_kind model_kind = {"NAME", "a model's name", parse_text};
+static const struct setting_kind folder_kind = {"FOLDER", "a folder", parse_text};
+static const struct setting_kind devices_kind = {"N", RANGE_UP_TO(MAXIMUM_DEVICES), parse_devices};
+static const struct setting_kind threads_kind = {"N", RANGE_UP_TO(MAXIMUM_THREADS), parse_threads};
+static const struct setting_kind seed_kind = {"SEED", "a whole number below 2^64", parse_seed};
+static const struct setting_kind size_kind = {"SIZE", "a size such as 512M or 1.5G", parse_size};
+static const struct setting_kind engine_kind = {"NAME", "auto, interpreter or jit", parse_engine};
+static const struct setting_kind switch_kind = {NULL, "1 or 0", parse_switch};
+
+#define FIELD(name) offsetof(struct settings, name)
+
+const struct setting setting_table[] = {
+    {"device", "CUSIM_DEVICE", &model_kind, FIELD(device), "the GPU: a model (h100), or a file that describes one"},
+    {"devices", "CUSIM_DEVICES", &devices_kind, FIELD(devices), "how many GPUs there are (1)"},
+    {"memory", "CUSIM_MEMORY", &size_kind, FIELD(memory), "each GPU's memory, such as 512M (the model's own)"},
+    {"engine", "CUSIM_ENGINE", &engine_kind, FIELD(engine), "auto, interpreter or jit (auto)"},
+    {"threads", "CUSIM_THREADS", &threads_kind, FIELD(threads), "how many host threads run kernels (one a core)"},
+    {"shuffle", "CUSIM_SHUFFLE", &seed_kind, FIELD(shuffle_seed), "vary the order of blocks, warps and streams"},
+    {"redirect", "CUSIM_REDIRECT", &switch_kind, FIELD(redirect),
+     "replace NVIDIA's libraries even where a path names them"},
+    {NULL, "CUSIM_QUIET", &switch_kind, FIELD(quiet), "do not explain failed calls"},
+    {NULL, "CUSIM_STATS", &switch_kind, FIELD(stats), "print what the kernels did"},
+    {NULL, "CUSIM_CACHE", &folder_kind, FIELD(cache), "where compiled kernels are kept, or off (~/.cache/cusim)"},
+    {NULL, "CUSIM_CACHE_SIZE", &size_kind, FIELD(cache_size), "the most that the cache holds (1G)"},
+    {NULL, "CUSIM_DUMP", &folder_kind, FIELD(dump), "write each kernel's IR and LLVM text there"},
+    {NULL, "CUSIM_PERF_MAP", &switch_kind, FIELD(perf_map), "name compiled kernels for Linux's perf"},
+    {0},
+};
+
+bool setting_parse(const struct setting *setting, const char *text, struct settings *values)
+{
+    return setting->kind->parse(text, (char *)values + setting->offset);
+}
+
+static struct settings current = {.device = "h100", .devices = 1, .cache_size = 1 << 30};
 
 static void read_variables(void)
 {
-    const char *engine = getenv("CUSIM_ENGINE"), *threads = getenv("CUSIM_THREADS"), *device = getenv("CUSIM_DEVICE");
-    if (engine)
-        current.engine = !strcmp(engine, "jit")           ? ENGINE_JIT
-                         : !strcmp(engine, "interpreter") ? ENGINE_INTERPRETER
-                                                          : ENGINE_AUTO;
-    current.threads = threads ? strtoul(threads, NULL, 10) : 0;
-    current.device = device ? device : current.device;
-    current.quiet = getenv("CUSIM_QUIET");
-    current.stats = getenv("CUSIM_STATS");
-    current.dump = getenv("CUSIM_DUMP");
+    static char error[256];
+    int saved_errno = errno;
+    for (const struct setting *setting = setting_table; setting->variable; setting++) {
+        const char *text = getenv(setting->variable);
+        if (!text || !*text || setting_parse(setting, text, &current) || current.error)
+            continue;
+        snprintf(error, sizeof error, "%s is '%.80s', but it must be %s", setting->variable, text,
+                 setting->kind->expected);
+        current.error = error;
+    }
+    errno = saved_errno;
 }
 
 const struct settings *settings(void)

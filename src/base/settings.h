@@ -1,6 +1,9 @@
-/* The options of a run, read once from the CUSIM_ variables. */
+/* The options of a run, read once from the CUSIM_ variables. The command's flags set those variables. */
 #pragma once
 #include "base/common.h"
+
+#define MAXIMUM_DEVICES 16
+#define MAXIMUM_THREADS 1024
 
 enum engine_choice { ENGINE_AUTO, ENGINE_INTERPRETER, ENGINE_JIT };
 
@@ -12,9 +15,31 @@ struct settings {
     uint32_t threads; /* 0: as many as the process may use. */
     bool shuffle;
     uint64_t shuffle_seed;
-    bool quiet, stats;
+    bool redirect, quiet, stats, perf_map;
+    const char *cache; /* A folder for compiled kernels, "off", or NULL for the default. */
+    uint64_t cache_size;
     const char *dump;  /* A folder for the IR and the LLVM text of each kernel, or NULL. */
     const char *error; /* Why a variable's value was refused, or NULL. */
 };
 
 const struct settings *settings(void);
+
+struct setting_kind {
+    const char *placeholder; /* NULL for a switch. */
+    const char *expected;
+    bool (*parse)(const char *text, void *field);
+};
+
+struct setting {
+    const char *flag; /* NULL: only a variable. */
+    const char *variable;
+    const struct setting_kind *kind;
+    size_t offset;
+    const char *help;
+};
+
+/* Ends with a row that has no variable. */
+extern const struct setting setting_table[];
+
+/* False, with the field as it was, unless `text` is what the setting's kind expects. Keeps a pointer to `text`. */
+bool setting_parse(const struct setting *setting, const char *text, struct settings *values);
