@@ -66,7 +66,7 @@ enum ir_special {
     IR_SPECIAL_COUNT
 };
 
-enum { IR_SHARED_RANK_SHIFT = 24, IR_FUNCTION_SPACING = 16, IR_MAXIMUM_ELEMENTS = 8 };
+enum { IR_SHARED_RANK_SHIFT = 24, IR_FUNCTION_SPACING = 16, IR_MAXIMUM_ELEMENTS = 8, IR_SINGLE_NAN = 0x7fffffff };
 
 /* A generic address inside one of these windows of 4 GiB is that space's address plus the window's. */
 #define IR_SHARED_WINDOW UINT64_C(0x800100000000)
@@ -139,7 +139,6 @@ struct ir_block {
     uint32_t index;
     LIST(ir_value) instructions; /* The last one ENDS it. */
     LIST(struct ir_block *) targets, sources;
-    struct ir_block *dominator;
 };
 
 struct ir_program {
@@ -158,9 +157,11 @@ struct ir_program {
     uint32_t shared_size;   /* Where dynamic shared memory begins. */
 };
 
+enum { IR_ANY = -1 };
+
 struct ir_operation_row {
     const char *name;
-    int operand_count; /* -1: any. */
+    int operand_count; /* Or IR_ANY. */
     unsigned traits;
 };
 extern const struct ir_operation_row ir_operations[IR_OPERATION_COUNT];
@@ -184,3 +185,30 @@ static inline uint64_t ir_all_ones(enum ir_type type)
 {
     return UINT64_MAX >> (64 - ir_bits(type));
 }
+
+static inline bool ir_shifts(enum ir_operation operation)
+{
+    return operation == IR_SHIFT_LEFT || operation == IR_SHIFT_RIGHT_SIGNED || operation == IR_SHIFT_RIGHT_UNSIGNED;
+}
+
+static inline enum ir_type ir_element_type(const struct ir_access *access)
+{
+    return access->size == 8 ? IR_B64 : IR_B32;
+}
+
+static inline enum ir_type ir_address_type(enum ir_space space)
+{
+    return space < IR_SHARED ? IR_B64 : IR_B32;
+}
+
+static inline uint32_t ir_result_count(const struct ir_instruction *instruction)
+{
+    if (instruction->operation == IR_LOAD)
+        return instruction->access.count;
+    return instruction->operation == IR_ROUTINE ? instruction->routine.result_count : 0;
+}
+
+/* Declares `operand` as a pointer to each operand in turn. */
+#define FOR_EACH_OPERAND(operand, instruction)        \
+    for (ir_value *operand = (instruction)->operands; \
+         operand && operand < (instruction)->operands + (instruction)->operand_count; operand++)

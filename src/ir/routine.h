@@ -3,6 +3,8 @@
 #include "base/common.h"
 
 enum { WARP_SIZE = 32 };
+#define ALL_LANES UINT32_MAX
+#define FOR_ALL_LANES(lane) for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
 
 /* Addresses are B64 in the first three spaces, and B32 in the others. */
 enum ir_space {
