@@ -22,5 +22,5 @@ include(cmake/CudaHeaders.cmake)
 include(cmake/Parts.cmake)
 enable_testing()
 
-add_existing_subdirectories(src base api image ptx ir device events engine driver runtime nvml cli)
+add_existing_subdirectories(src base api image ptx ir device events engine driver runtime nvml fronts cli)
 add_subdirectory(tests)

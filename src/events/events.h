@@ -8,8 +8,18 @@ struct launch_event {
     uint32_t grid[3], block[3];
 };
 
+/* A call of an API function. The runtime's own calls of the driver come between its start and its finish. */
+struct call_event {
+    const char *symbol;
+    const char *result_type, *parameters; /* In C, as the header declares them. */
+    const void *const *arguments;         /* The address of each. */
+    const void *return_address;
+};
+
 /* Any member may be NULL. They are called from any thread. */
 struct subscriber {
+    void (*call_started)(const struct call_event *call);
+    void (*call_finished)(const struct call_event *call, const void *result);
     /* A kernel was lowered and is not yet optimized: the moment to add probes (ir/probes.h). */
     void (*kernel_lowered)(struct ir_program *program);
     void (*launch_started)(const struct launch_event *launch);

@@ -1,0 +1,31 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# Each library is an API and the major version of the headers that it is built against.
+set(libraries driver:13)
+set(API_GENERATED ${CMAKE_CURRENT_BINARY_DIR}/generated CACHE INTERNAL "")
+set(outputs ${API_GENERATED}/driver13/api/signatures.inc)
+foreach(library ${libraries})
+    string(REPLACE ":" ";" fields ${library})
+    list(POP_FRONT fields name major)
+    list(JOIN CUDA_${major}_INCLUDE_DIRS ":" folders)
+    list(APPEND arguments "${library}:${folders}")
+    foreach(file api/${name}.h api/${name}_statuses.inc entry_points.c front.c)
+        list(APPEND outputs ${API_GENERATED}/${name}${major}/${file})
+    endforeach()
+endforeach()
+
+file(GLOB inputs CONFIGURE_DEPENDS generator/*.py */*.api *_types.h)
+add_custom_command(
+    OUTPUT ${API_GENERATED}/stamp
+    BYPRODUCTS ${outputs}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
+            --compiler ${CMAKE_C_COMPILER} --output ${API_GENERATED} ${arguments}
+    COMMAND ${CMAKE_COMMAND} -E touch ${API_GENERATED}/stamp
+    DEPENDS ${inputs}
+    COMMENT "Generating from the table of API functions"
+    VERBATIM)
+add_custom_target(api_generated DEPENDS ${API_GENERATED}/stamp)
+
+add_part(api USES cusim_base ${CMAKE_DL_LIBS})
+add_dependencies(cusim_api api_generated)
+target_include_directories(cusim_api SYSTEM PUBLIC ${API_GENERATED}/driver13 ${CUDA_13_INCLUDE_DIRS})

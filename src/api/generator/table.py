@@ -1,0 +1,98 @@
+"""The table of API functions, joined with the headers' prototypes. docs/api.md explains the rows."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from headers import Prototype, preprocess, prototypes
+
+API_FOLDER = Path(__file__).resolve().parent.parent
+KINDS = ("function", "hint", "report", "internal", "as", "gap")
+STREAM_SUFFIX = re.compile(r"_pt(ds|sz)$")
+
+
+@dataclass(frozen=True)
+class Interface:
+    """An API, apart from its version."""
+
+    name: str
+    symbol_pattern: str
+    status_type: str
+    status_tag: str
+    not_supported: str
+    includes: str
+
+
+INTERFACES = {
+    interface.name: interface
+    for interface in (
+        Interface("driver", r"cu[A-Z]\w+", "CUresult", "cudaError_enum", "CUDA_ERROR_NOT_SUPPORTED", "driver_types.h"),
+        Interface("runtime", r"_*cuda\w+", "cudaError_t", "cudaError", "cudaErrorNotSupported", "runtime_types.h"),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    symbol: str
+    family: str = "other"
+    needs: str = "-"
+    kind: str = "gap"
+    detail: str = "it is not implemented"
+
+
+@dataclass(frozen=True)
+class Function:
+    symbol: str
+    row: Row
+    prototype: Prototype
+
+    @property
+    def per_thread(self) -> bool:
+        """Whether this is the variant whose default stream is the thread's own."""
+        return bool(STREAM_SUFFIX.search(self.symbol))
+
+
+@dataclass(frozen=True)
+class Library:
+    """An API at one major version."""
+
+    interface: Interface
+    major: int
+    folders: list[Path]
+    text: str
+    functions: dict[str, Function]
+
+
+def read_rows(interface: Interface, major: int) -> dict[str, Row]:
+    """SYMBOL@11,12 holds for those major versions alone."""
+    rows: dict[str, Row] = {}
+    for path in sorted((API_FOLDER / interface.name).glob("*.api")):
+        for number, line in enumerate(path.read_text().splitlines(), 1):
+            words = line.partition("#")[0].split()
+            if not words:
+                continue
+            if len(words) < 3 or words[2] not in KINDS or (words[2] in ("as", "gap")) != (len(words) > 3):
+                raise SystemExit(f"{path}:{number}: expected SYMBOL NEEDS KIND, then a detail for 'as' and 'gap'")
+            symbol, _, majors = words[0].partition("@")
+            if majors and str(major) not in majors.split(","):
+                continue
+            if symbol in rows:
+                raise SystemExit(f"{path}:{number}: {symbol} already has a row in {rows[symbol].family}.api")
+            rows[symbol] = Row(symbol, path.stem, words[1], words[2], " ".join(words[3:]))
+    return rows
+
+
+def load_library(compiler: str, interface: Interface, major: int, folders: list[Path]) -> Library:
+    text = preprocess(compiler, f'#include "{API_FOLDER / interface.includes}"', folders)
+    declared = prototypes(text, interface.symbol_pattern)
+    for symbol, prototype in list(declared.items()):
+        declared.setdefault(STREAM_SUFFIX.sub("", symbol), prototype)
+    rows = read_rows(interface, major)
+    # A gap reads no argument, so it can be exported without the header that declares it.
+    undeclared = {symbol: Prototype(interface.status_type) for symbol, row in rows.items() if row.kind == "gap"}
+    functions = {}
+    for symbol, prototype in sorted((undeclared | declared).items()):
+        plain = STREAM_SUFFIX.sub("", symbol)
+        functions[symbol] = Function(symbol, replace(rows.get(plain, Row(plain)), symbol=plain), prototype)
+    return Library(interface, major, folders, text, functions)

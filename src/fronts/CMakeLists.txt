@@ -1,0 +1,42 @@
+# libcusim.so holds all code and state. A front is a library with NVIDIA's name, whose functions jump into it.
+
+# Exports the symbols that match, and nothing else. `version` may be empty.
+function(limit_exports target version patterns)
+    set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+    configure_file(exports.map.in ${script} @ONLY)
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
+    set_target_properties(${target} PROPERTIES LINK_DEPENDS ${script})
+endfunction()
+
+function(add_front target library name soversion version patterns)
+    set(source ${API_GENERATED}/${library}/front.c)
+    string(REGEX MATCH "[0-9]+$" major ${library})
+    set_source_files_properties(${source} PROPERTIES GENERATED ON)
+    add_library(${target} SHARED ${source})
+    add_dependencies(${target} api_generated)
+    target_include_directories(${target} SYSTEM PUBLIC ${CUDA_${major}_INCLUDE_DIRS})
+    # A jump leaves the program's return address where the entry point finds it, in a debug build too.
+    target_compile_options(${target} PRIVATE -O2 -g0 -fno-sanitize=all)
+    target_link_libraries(${target} PRIVATE libcusim)
+    set_target_properties(${target} PROPERTIES
+        PREFIX "" SUFFIX "" OUTPUT_NAME lib${name}.so.${soversion} C_VISIBILITY_PRESET default
+        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+    limit_exports(${target} "${version}" "${patterns}")
+endfunction()
+
+# The name that -lNAME looks for.
+function(add_link_name target name)
+    add_custom_command(TARGET ${target} POST_BUILD VERBATIM COMMAND ${CMAKE_COMMAND} -E create_symlink
+        $<TARGET_FILE_NAME:${target}> $<TARGET_FILE_DIR:${target}>/lib${name}.so)
+endfunction()
+
+set_source_files_properties(${API_GENERATED}/driver13/entry_points.c PROPERTIES GENERATED ON)
+add_library(libcusim SHARED entry.c tools.c ${API_GENERATED}/driver13/entry_points.c)
+target_link_libraries(libcusim PRIVATE $<TARGET_NAME_IF_EXISTS:cusim_driver> cusim_api cusim_events)
+# Its worker threads outlive a dlclose.
+target_link_options(libcusim PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
+set_target_properties(libcusim PROPERTIES OUTPUT_NAME cusim)
+limit_exports(libcusim "" "cusim1*")
+
+add_front(cuda driver13 cuda 1 "" "cu*")
+add_link_name(cuda cuda)

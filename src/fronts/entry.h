@@ -1,0 +1,25 @@
+/* What the generated entry points are made of. Every call of an API passes through one. */
+#pragma once
+#include <stdatomic.h>
+
+#include "events/events.h"
+
+#define ENTRY_POINT __attribute__((visibility("default")))
+
+/* True until the first call has found that no tool listens to calls. */
+extern atomic_bool calls_are_observed;
+
+void call_starts(const struct call_event *call);
+void call_finishes(const struct call_event *call, const void *result);
+
+/* The variable arguments are the addresses of the call's own, then NULL. */
+#define CALL_STARTS(symbol, result_type, parameters, ...)                                             \
+    const bool observed_ = UNLIKELY(atomic_load_explicit(&calls_are_observed, memory_order_acquire)); \
+    const struct call_event call_ = {symbol, result_type, parameters, (const void *[]){__VA_ARGS__},  \
+                                     __builtin_return_address(0)};                                    \
+    if (observed_)                                                                                    \
+    call_starts(&call_)
+
+#define CALL_FINISHES(result) \
+    if (observed_)            \
+    call_finishes(&call_, result)

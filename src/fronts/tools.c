@@ -1,0 +1,5 @@
+#include "fronts/tools.h"
+
+void tools_subscribe(void)
+{
+}
