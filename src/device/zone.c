@@ -1,0 +1,163 @@
+#include "device/zone.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, WRITABLE = PROT_READ | PROT_WRITE };
+
+static char *reserve(uint64_t size, int protection)
+{
+    char *start = mmap(NULL, size + PAGE_BYTES, protection, ANONYMOUS, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+/* Asks for twice the capacity, to leave room for gaps. Valgrind, the sanitizers and `ulimit -v` allow less, and then
+ * the zone is full sooner. */
+static bool open_zone(struct zone *zone)
+{
+    for (uint64_t pages = divide_rounding_up(zone->capacity, PAGE_BYTES) * 2; pages; pages /= 2) {
+        uint64_t size = pages * PAGE_BYTES;
+        char *host = reserve(size, WRITABLE), *device = host && zone->hidden ? reserve(size, PROT_NONE) : host;
+        if (device) {
+            zone->addresses = (struct range){.start = round_up((uintptr_t)device, PAGE_BYTES), .size = size};
+            zone->host = host + (-(uintptr_t)host & (PAGE_BYTES - 1));
+            madvise(zone->host, size, MADV_DONTDUMP);
+            madvise(zone->host, size, MADV_NOHUGEPAGE);
+            /* Otherwise every page would be copied when it is next written after a fork(). */
+            if (zone->hidden)
+                madvise(zone->host, size, MADV_DONTFORK);
+            return true;
+        }
+        if (host)
+            munmap(host, size + PAGE_BYTES);
+    }
+    return false;
+}
+
+static struct extent pages_of(const struct zone *zone, uint64_t address, uint64_t size)
+{
+    uint64_t start = address / PAGE_BYTES * PAGE_BYTES;
+    return (struct extent){start, round_up(address + size, PAGE_BYTES) - start, zone_host(zone, start)};
+}
+
+/* The pages of a block, less those that it has in common with another. */
+static struct extent own_pages(const struct zone *zone, const struct range *block)
+{
+    struct extent pages = pages_of(zone, block->start, block->size);
+    if (ranges_find(zone->blocks, pages.start, block->start - pages.start))
+        pages = (struct extent){pages.start + PAGE_BYTES, pages.size - PAGE_BYTES, pages.host + PAGE_BYTES};
+    if (pages.size && ranges_find(zone->blocks, range_end(block), pages.start + pages.size - range_end(block)))
+        pages.size -= PAGE_BYTES;
+    return pages;
+}
+
+bool zone_allocate(struct zone *zone, struct range *block, uint64_t alignment, struct access access)
+{
+    if (block->size > zone->capacity || (!zone->host && !open_zone(zone)))
+        return false;
+    bool is_large = block->size > PAGE_BYTES / 2;
+    uint64_t unit = is_large ? PAGE_BYTES : BLOCK_ALIGNMENT;
+    block->size = round_up(block->size, unit);
+    if (!ranges_place(&zone->blocks, block, &zone->addresses, MAXIMUM(alignment, unit)))
+        return false;
+    struct extent pages = own_pages(zone, block);
+    if (pages.size > zone->capacity - zone->used || (pages.size && !page_table_set(pages, access))) {
+        ranges_remove(&zone->blocks, block);
+        return false;
+    }
+    zone->used += pages.size;
+    if (is_large)
+        madvise(pages.host, pages.size, MADV_HUGEPAGE);
+    return true;
+}
+
+static uint8_t *shared_flag(const struct zone *zone, const char *host)
+{
+    return &zone->shared[(host - zone->host) / PAGE_BYTES];
+}
+
+void zone_free(struct zone *zone, struct range *block)
+{
+    struct extent pages = own_pages(zone, block);
+    ranges_remove(&zone->blocks, block);
+    if (!pages.size)
+        return;
+    zone->used -= pages.size;
+    page_table_set(pages, access_for(0));
+    if (zone->shared && memchr(shared_flag(zone, pages.host), true, pages.size / PAGE_BYTES)) {
+        memset(shared_flag(zone, pages.host), false, pages.size / PAGE_BYTES);
+        zone_unmap(zone, pages.start, pages.size);
+        fallocate(zone->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, pages.host - zone->host, (off_t)pages.size);
+    } else {
+        madvise(pages.host, pages.size, MADV_DONTNEED);
+    }
+}
+
+bool zone_protect(struct zone *zone, uint64_t address, uint64_t size, struct access access)
+{
+    return page_table_set(pages_of(zone, address, size), access);
+}
+
+int zone_file(struct zone *zone)
+{
+    if (zone->shared)
+        return zone->file;
+    int file = zone->host || open_zone(zone) ? memfd_create("cusim", MFD_CLOEXEC) : -1;
+    if (file < 0)
+        return -1;
+    if (ftruncate(file, (off_t)zone->addresses.size) ||
+        !(zone->shared = calloc(zone->addresses.size / PAGE_BYTES, 1))) {
+        close(file);
+        return -1;
+    }
+    return zone->file = file;
+}
+
+/* Leaves out what is zero, so that memory that was never touched stays uncommitted. */
+static bool save_page(const struct zone *zone, const char *page)
+{
+    static const char zeros[4096];
+    for (const char *at = page; at < page + PAGE_BYTES; at += sizeof zeros)
+        if (memcmp(at, zeros, sizeof zeros) != 0 &&
+            pwrite(zone->file, at, sizeof zeros, at - zone->host) != sizeof zeros)
+            return false;
+    return true;
+}
+
+bool zone_share(struct zone *zone, uint64_t address, uint64_t size, bool keep)
+{
+    if (zone_file(zone) < 0)
+        return false;
+    struct extent pages = pages_of(zone, address, size);
+    for (uint64_t done = 0; done < pages.size; done += PAGE_BYTES) {
+        char *page = pages.host + done;
+        if (*shared_flag(zone, page))
+            continue;
+        if ((keep && !save_page(zone, page)) ||
+            !zone_map(zone, pages.start + done, PAGE_BYTES, zone->file, page - zone->host))
+            return false;
+        *shared_flag(zone, page) = true;
+    }
+    return true;
+}
+
+bool zone_map(struct zone *zone, uint64_t address, uint64_t size, int file, uint64_t offset)
+{
+    return zone_reveal((uintptr_t)zone_host(zone, address), size, WRITABLE, file, offset);
+}
+
+bool zone_reveal(uint64_t address, uint64_t size, int protection, int file, uint64_t offset)
+{
+    return mmap((void *)(uintptr_t)address, size, protection, MAP_SHARED | MAP_FIXED, file, (off_t)offset) !=
+           MAP_FAILED;
+}
+
+void zone_unmap(struct zone *zone, uint64_t address, uint64_t size)
+{
+    (void)mmap(zone_host(zone, address), size, WRITABLE, ANONYMOUS | MAP_FIXED, -1, 0);
+    if (zone->hidden)
+        (void)mmap((void *)(uintptr_t)address, size, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0);
+}

@@ -1,0 +1,44 @@
+/* A zone is reserved address space from which blocks of memory are handed out. Callers take turns.
+ *
+ * Its host memory stays readable and writable for the life of the process, and is committed on first touch. So a
+ * kernel that still runs on memory that was freed can do no harm. A hidden zone gives devices other addresses for
+ * that memory, at which the host faults. */
+#pragma once
+#include "device/page_table.h"
+#include "device/ranges.h"
+
+enum { PAGE_BYTES = 2 << 20, BLOCK_ALIGNMENT = 512 };
+
+struct zone {
+    uint64_t capacity; /* The most that its pages may add up to. Set this and `hidden`, and zero the rest. */
+    bool hidden;
+    uint64_t used; /* Whole pages. */
+    struct range addresses;
+    char *host;
+    struct range *blocks;
+    uint8_t *shared; /* For each page, whether it is a part of `file`. NULL until there is a file. */
+    int file;
+};
+
+/* Places a block that has its size, and rounds that up. Small blocks share pages, and must ask for the same access.
+ * False if the zone or the host is full. */
+bool zone_allocate(struct zone *zone, struct range *block, uint64_t alignment, struct access access);
+void zone_free(struct zone *zone, struct range *block);
+/* Changes the access to all pages that these addresses touch. */
+bool zone_protect(struct zone *zone, uint64_t address, uint64_t size, struct access access);
+
+static inline char *zone_host(const struct zone *zone, uint64_t address)
+{
+    return zone->host + (address - zone->addresses.start);
+}
+
+/* The descriptor of a file in which byte N stands for the zone's byte N, or -1. It stays the zone's. */
+int zone_file(struct zone *zone);
+/* Moves the pages that these addresses touch into that file until they are freed. Nothing may write to them meanwhile.
+ * With `keep` they keep their contents. */
+bool zone_share(struct zone *zone, uint64_t address, uint64_t size, bool keep);
+/* Puts a part of any file behind whole pages of a block, until zone_unmap(). */
+bool zone_map(struct zone *zone, uint64_t address, uint64_t size, int file, uint64_t offset);
+void zone_unmap(struct zone *zone, uint64_t address, uint64_t size);
+/* Lets the host use such pages of a hidden zone at their device addresses. `protection` is as for mmap(). */
+bool zone_reveal(uint64_t address, uint64_t size, int protection, int file, uint64_t offset);
