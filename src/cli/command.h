@@ -1,0 +1,26 @@
+/* The subcommands, and their command line. */
+#pragma once
+#include "cli/environment.h"
+#include "device/model.h"
+
+struct invocation {
+    struct environment environment; /* Holds the options already, as variables. */
+    struct model model;
+    word_list nvcc_flags;
+    char **operands;
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* As the usage line shows them; NULL if it takes none. */
+    const char *summary, *description;
+    bool simulates; /* It takes the settings' flags. */
+    bool builds;    /* It takes --nvcc-flags. */
+    void (*perform)(struct invocation *invocation);
+};
+
+extern const struct command run_command, env_command, devices_command;
+
+/* `arguments` starts with the command's name. Exits on --help, and on a usage error. */
+void parse_command_line(const struct command *command, char **arguments, struct invocation *invocation);
+void print_settings(void);

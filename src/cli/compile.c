@@ -1,0 +1,114 @@
+#include "cli/compile.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include "cli/toolkit.h"
+
+void add_flags(word_list *flags, const char *text)
+{
+    wordexp_t words;
+    if (wordexp(text, &words, WRDE_NOCMD))
+        fail(STATUS_USAGE, "--nvcc-flags has an open quote, a command or a bare | & ; < > ( ) { } in: %s", text);
+    for (size_t index = 0; index < words.we_wordc; index++)
+        ADD_WORD(*flags, FORMAT("%s", words.we_wordv[index]));
+    wordfree(&words);
+}
+
+static bool names_target(word_list flags)
+{
+    FOR_EACH (flag, flags)
+        if (starts_with(flag, "-arch") || starts_with(flag, "--gpu-architecture") || starts_with(flag, "-gencode") ||
+            starts_with(flag, "--generate-code"))
+            return true;
+    return false;
+}
+
+/* The GPU's own architecture, or the nearest below it for an nvcc that is older than the GPU. */
+static uint32_t choose_target(const char *nvcc, uint32_t architecture)
+{
+    char listing[4096] = "";
+    int output = memfd_create("targets", MFD_CLOEXEC);
+    if (output < 0 || run_child((const char *const[]){nvcc, "--list-gpu-code", NULL}, output) ||
+        pread(output, listing, sizeof listing - 1, 0) < 0)
+        fail(STATUS_FAILED, "%s does not list its targets. Name one with --nvcc-flags -arch=sm_%u", nvcc, architecture);
+    close(output);
+    uint32_t best = 0;
+    word_list targets = split(listing, "sm_\n");
+    FOR_EACH (target, targets) {
+        uint32_t number = strtoul(target, NULL, 10);
+        if (number <= architecture)
+            best = MAXIMUM(best, number);
+    }
+    if (!best)
+        fail(STATUS_FAILED,
+             "%s cannot build for a GPU as old as sm_%u. Put an nvcc 12 first on PATH, such as "
+             "conda-forge's cuda-nvcc=12.9, or choose a newer --device",
+             nvcc, architecture);
+    return best;
+}
+
+static int remove_entry(const char *path, __attribute__((unused)) const struct stat *status,
+                        __attribute__((unused)) int kind, __attribute__((unused)) struct FTW *walk)
+{
+    return remove(path);
+}
+
+static volatile sig_atomic_t interruption;
+
+static void note_interruption(int signal_number)
+{
+    interruption = signal_number;
+}
+
+/* Ctrl-C reaches nvcc too. We outlive it, to remove the folder. */
+static int build_in_temporary_folder(word_list command)
+{
+    char *folder = FORMAT("%s/cusim-XXXXXX", *variable("TMPDIR") ? variable("TMPDIR") : P_tmpdir);
+    if (!mkdtemp(folder))
+        fail(STATUS_FAILED, "cannot make a folder in %s: %m. Set TMPDIR to another", parent_folder(folder));
+    const char *output = FORMAT("%s/program", folder);
+    ADD_WORD(command, "-o");
+    ADD_WORD(command, output);
+    ADD_WORD(command, NULL);
+
+    sighandler_t before = signal(SIGINT, note_interruption);
+    int status = run_child(command.items, STDERR_FILENO);
+    int program = open(output, O_RDONLY | O_CLOEXEC);
+    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    signal(SIGINT, before);
+    if (interruption)
+        raise(SIGINT);
+    return status ? -1 : program;
+}
+
+int compile(const char *libraries, const char *source, uint32_t architecture, word_list flags)
+{
+    const char *path = real_path(source);
+    if (!path || access(path, R_OK))
+        fail(STATUS_USAGE, "cannot read %s: %m", source);
+    if (strpbrk(path, "$`\"") || strpbrk(source, "$`\""))
+        fail(STATUS_USAGE, "nvcc would let a shell interpret the $, ` or \" in the path of %s. Rename or move it",
+             source);
+    const char *nvcc = require_nvcc(libraries);
+
+    word_list command = {0};
+    ADD_WORD(command, FORMAT("%s/bin/nvcc", libraries));
+    ADD_WORD(command, *source == '-' ? FORMAT("./%s", source) : source);
+    if (!names_target(flags))
+        ADD_WORD(command, FORMAT("-arch=sm_%u", choose_target(nvcc, architecture)));
+    FOR_EACH (flag, flags)
+        ADD_WORD(command, flag);
+    int program = build_in_temporary_folder(command);
+    if (program < 0)
+        fail(STATUS_FAILED, "nvcc could not build %s", source);
+    return program;
+}

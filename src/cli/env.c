@@ -1,0 +1,24 @@
+#include <stdio.h>
+
+#include "cli/command.h"
+
+static void print_environment(struct invocation *invocation)
+{
+    FOR_EACH (name, invocation->environment.changed) {
+        printf("export %s='", name);
+        for (const char *at = variable(name); *at; at++)
+            if (*at == '\'')
+                fputs("'\\''", stdout);
+            else
+                putchar(*at);
+        puts("'");
+    }
+}
+
+const struct command env_command = {
+    .name = "env",
+    .summary = "print the shell lines that put a whole session under cusim",
+    .description = "Prints shell lines. After eval \"$(cusim env)\", plain 'nvcc x.cu && ./a.out' works in that shell.",
+    .simulates = true,
+    .perform = print_environment,
+};

@@ -1,0 +1,113 @@
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/settings.h"
+#include "cli/command.h"
+#include "cli/compile.h"
+
+#define HELP_ROW "  %-22s %s\n"
+
+/* What getopt_long() returns. A setting's is OPTION_SETTING plus its row. */
+enum { OPTION_HELP = 'h', OPTION_NVCC_FLAGS = 256, OPTION_SETTING };
+
+void print_settings(void)
+{
+    puts("\nOptions, each also a variable (--device is CUSIM_DEVICE). Defaults are in parentheses:");
+    for (const struct setting *setting = setting_table; setting->variable; setting++) {
+        const char *placeholder = setting->kind->placeholder;
+        if (setting->flag)
+            printf(HELP_ROW, FORMAT("--%s %s", setting->flag, placeholder ? placeholder : ""), setting->help);
+    }
+    puts("\nOther variables:");
+    for (const struct setting *setting = setting_table; setting->variable; setting++) {
+        const char *placeholder = setting->kind->placeholder;
+        if (!setting->flag)
+            printf(HELP_ROW, FORMAT("%s=%s", setting->variable, placeholder ? placeholder : "1"), setting->help);
+    }
+}
+
+static void print_help(const struct command *command)
+{
+    printf("Usage: cusim %s%s%s%s\n\n%s\n", command->name, command->simulates ? " [OPTIONS]" : "",
+           command->operands ? " " : "", command->operands ? command->operands : "", command->description);
+    if (command->builds)
+        printf("\nFor FILE.cu:\n" HELP_ROW, "--nvcc-flags FLAGS", "more flags and files for nvcc, in one argument");
+    if (command->simulates)
+        print_settings();
+}
+
+static const struct option *list_options(const struct command *command)
+{
+    LIST(struct option) options = {0};
+    APPEND(&scratch, options, (struct option){"help", no_argument, NULL, OPTION_HELP});
+    if (command->builds)
+        APPEND(&scratch, options, (struct option){"nvcc-flags", required_argument, NULL, OPTION_NVCC_FLAGS});
+    for (int row = 0; command->simulates && setting_table[row].variable; row++) {
+        const struct setting *setting = &setting_table[row];
+        int takes = setting->kind->placeholder ? required_argument : no_argument;
+        if (setting->flag)
+            APPEND(&scratch, options, (struct option){setting->flag, takes, NULL, OPTION_SETTING + row});
+    }
+    APPEND(&scratch, options, (struct option){0});
+    return options.items;
+}
+
+static void apply_setting(const struct setting *setting, const char *text, struct environment *environment)
+{
+    struct settings trial = {0};
+    if (!setting_parse(setting, text, &trial))
+        fail(STATUS_USAGE, "--%s is '%s', but it must be %s", setting->flag, text, setting->kind->expected);
+    environment_set(environment, setting->variable, text);
+}
+
+static bool is_built_in(const char *device)
+{
+    for (size_t index = 0; model_name(index); index++)
+        if (!strcasecmp(device, model_name(index)))
+            return true;
+    return false;
+}
+
+/* A mistake is reported here, once, and not by each process that the program starts. */
+static void check_settings(struct invocation *invocation)
+{
+    if (settings()->error)
+        fail(STATUS_USAGE, "%s", settings()->error);
+    const char *device = settings()->device;
+    struct text error = {0};
+    if (!model_load(device, &invocation->model, &error))
+        fail(STATUS_USAGE, "%s", text_string(&error));
+    /* The program may change its folder. */
+    const char *path = is_built_in(device) ? NULL : real_path(device);
+    if (path)
+        environment_set(&invocation->environment, "CUSIM_DEVICE", path);
+}
+
+void parse_command_line(const struct command *command, char **arguments, struct invocation *invocation)
+{
+    const struct option *options = list_options(command);
+    int count = 0;
+    while (arguments[count])
+        count++;
+    /* '+' stops at the program, whose options are its own, and ':' leaves the complaining to us. */
+    for (int found, at = optind; (found = getopt_long(count, arguments, "+:h", options, NULL)) != -1; at = optind) {
+        switch (found) {
+        case OPTION_HELP: print_help(command); exit(0);
+        case OPTION_NVCC_FLAGS: add_flags(&invocation->nvcc_flags, optarg); break;
+        case ':': fail(STATUS_USAGE, "%s needs a value", arguments[at]);
+        case '?':
+            fail(STATUS_USAGE, "'cusim %s' has no option %s. See 'cusim %s --help'", command->name, arguments[at],
+                 command->name);
+        default: apply_setting(&setting_table[found - OPTION_SETTING], optarg ? optarg : "1", &invocation->environment);
+        }
+    }
+    invocation->operands = arguments + optind;
+    if (command->operands && optind == count)
+        fail(STATUS_USAGE, "'cusim %s' needs %s", command->name, command->operands);
+    if (!command->operands && optind < count)
+        fail(STATUS_USAGE, "'cusim %s' has no use for '%s'", command->name, arguments[optind]);
+    if (command->simulates)
+        check_settings(invocation);
+}

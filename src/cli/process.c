@@ -1,0 +1,161 @@
+#include "cli/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct arena scratch;
+
+int process_main(void (*body)(void *arguments), char **arguments)
+{
+    if (arena_try(&scratch, body, arguments) != ARENA_DONE)
+        fail(STATUS_FAILED, "out of memory");
+    if (fflush(stdout) || ferror(stdout))
+        fail(STATUS_FAILED, "cannot write to standard output: %m");
+    return 0;
+}
+
+void fail(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("cusim: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(status);
+}
+
+word_list split(const char *text, const char *separators)
+{
+    word_list words = {0};
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        ADD_WORD(words, arena_string(&scratch, text, length));
+        text += length;
+    }
+    return words;
+}
+
+const char *join(word_list words, const char *separator)
+{
+    size_t size = 1;
+    FOR_EACH (word, words)
+        size += strlen(word) + strlen(separator);
+    char *text = NEW_ARRAY(&scratch, char, size), *end = text;
+    for (uint32_t index = 0; index < words.count; index++)
+        end = stpcpy(stpcpy(end, index ? separator : ""), words.items[index]);
+    return text;
+}
+
+bool has_word(word_list words, const char *word)
+{
+    FOR_EACH (each, words)
+        if (!strcmp(each, word))
+            return true;
+    return false;
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool ends_with(const char *text, const char *suffix)
+{
+    return strlen(text) >= strlen(suffix) && !strcmp(text + strlen(text) - strlen(suffix), suffix);
+}
+
+const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+void set_variable(const char *name, const char *value)
+{
+    if (setenv(name, value, true))
+        fail(STATUS_FAILED, "cannot set %s: %m", name);
+}
+
+bool exists(const char *path)
+{
+    return !access(path, F_OK);
+}
+
+bool is_program(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+const char *real_path(const char *path)
+{
+    return realpath(path, NEW_ARRAY(&scratch, char, PATH_MAX));
+}
+
+const char *parent_folder(const char *path)
+{
+    return dirname(FORMAT("%s", path));
+}
+
+const char *find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return is_program(name) ? name : NULL;
+    word_list folders = split(variable("PATH"), ":");
+    FOR_EACH (folder, folders) {
+        const char *path = FORMAT("%s/%s", folder, name);
+        if (is_program(path))
+            return path;
+    }
+    return NULL;
+}
+
+const char *library_folder(const char *way)
+{
+    const char *self = real_path("/proc/self/exe");
+    if (!self)
+        fail(STATUS_FAILED, "cannot find my own file through /proc/self/exe: %m");
+    const char *expected = FORMAT("%s/%s", parent_folder(self), way), *folder = real_path(expected);
+    if (!folder)
+        fail(STATUS_FAILED, "my libraries are not in %s. Link to the command, and do not copy it", expected);
+    if (strpbrk(folder, ":;"))
+        fail(STATUS_FAILED, "search paths cannot hold the ':' or ';' in %s. Move cusim to another folder", folder);
+    return folder;
+}
+
+void become(const char *const *arguments)
+{
+    const char *name = arguments[0];
+    execvp(name, (char *const *)arguments);
+    int error = errno;
+    if (error == ENOENT && !strchr(name, '/') && is_program(name))
+        fail(STATUS_NOT_FOUND, "%s is not on PATH. For the one in this folder, write ./%s", name, name);
+    fail(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, "cannot run %s: %s", name, strerror(error));
+}
+
+int run_child(const char *const *arguments, int output)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    pid_t child;
+    int status, error = posix_spawn(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error)
+        fail(STATUS_CANNOT_RUN, "cannot run %s: %s", arguments[0], strerror(error));
+    if (waitpid(child, &status, 0) < 0)
+        fail(STATUS_FAILED, "cannot wait for %s: %m", arguments[0]);
+    return status;
+}
