@@ -12,15 +12,27 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/cusim)
 
 # Contraction would change the bits of simulated arithmetic.
-add_compile_options(-Wall -Wextra -Werror -ffp-contract=off)
+add_compile_options(-Wall -Wextra -ffp-contract=off)
+
+set(CUSIM_SANITIZE "" CACHE STRING "address (with undefined behaviour) or thread")
+if(CUSIM_SANITIZE)
+    string(REPLACE address address,undefined sanitizers ${CUSIM_SANITIZE})
+    add_compile_options(-O1 -g1 -UNDEBUG -fsanitize=${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${sanitizers})
+elseif(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION MATCHES "^12\\.")
+    # Only with the compiler that we test with: another's new warning must not stop a user's build.
+    add_compile_options(-Werror)
+endif()
+
 add_compile_definitions(_GNU_SOURCE CUSIM_VERSION="${PROJECT_VERSION}")
 include_directories(src)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 include(cmake/CudaHeaders.cmake)
 include(cmake/Parts.cmake)
 enable_testing()
 
-add_existing_subdirectories(src base api image ptx ir device events engine driver runtime nvml fronts cli)
+add_subdirectory(src)
 add_subdirectory(tests)

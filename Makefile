@@ -1,0 +1,45 @@
+# CMake does the building. Each target here first installs what it lacks, and says so.
+BUILD = build
+JOBS ?= $(shell nproc)
+NVCC_RELEASE = 13.0
+TOOLS = $(BUILD)/tools
+SANITIZERS = address thread
+export CUSIM_DOWNLOADS ?= $(abspath $(BUILD))/downloads
+
+.PHONY: all nvcc demo test format clean $(SANITIZERS)
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages build
+	@test -e $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja
+	cmake --build $(BUILD) --parallel $(JOBS) --target src/all
+
+# A toolkit of the user's own comes first.
+nvcc: all
+	@$(BUILD)/lib/cusim/bin/nvcc --version >/dev/null 2>&1 || \
+	    scripts/fetch-cuda nvcc $(NVCC_RELEASE) $(BUILD)/lib/cusim/toolkit
+
+demo: nvcc
+	$(BUILD)/bin/cusim run examples/mandelbrot.cu
+
+test: all $(TOOLS)/installed $(SANITIZERS)
+	@CUSIM_BUILD=$(BUILD) python3 tests/harness/toolkits.py
+	cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error --no-label-summary
+
+# Builds of their own, whose unit tests CTest runs with the rest.
+$(SANITIZERS):
+	@test -e $(BUILD)/$@/build.ninja || cmake -S . -B $(BUILD)/$@ -G Ninja -DCUSIM_SANITIZE=$@ --log-level=WARNING
+	cmake --build $(BUILD)/$@ --parallel $(JOBS)
+
+format: $(TOOLS)/installed
+	find src tests examples -name '*.[ch]' -o -name '*.cu' | xargs clang-format-19 -i
+	$(TOOLS)/bin/ruff format
+
+$(TOOLS)/installed: tests/requirements.txt scripts/install-packages
+	@scripts/install-packages test
+	@echo "Installing from PyPI into $(TOOLS):" $$(cat $<)
+	@python3 -m venv $(TOOLS) && $(TOOLS)/bin/python -m pip install --quiet --requirement $< && touch $@
+
+clean:
+	rm -rf $(BUILD)

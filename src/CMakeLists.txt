@@ -1,0 +1,1 @@
+add_existing_subdirectories(. base api image ptx ir device events engine driver runtime nvml fronts cli)

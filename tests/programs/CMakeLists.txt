@@ -1,0 +1,6 @@
+file(GLOB files CONFIGURE_DEPENDS *_test.py)
+foreach(file ${files})
+    cmake_path(GET file STEM name)
+    add_test(NAME programs/${name} COMMAND ${TOOLS}/pytest --quiet ${file})
+    set_tests_properties(programs/${name} PROPERTIES ENVIRONMENT "${HARNESS_VARIABLES}")
+endforeach()
