@@ -1,0 +1,196 @@
+#include "image/cubin.h"
+
+#include <gelf.h>
+
+/* Up to this version of the ABI the architecture is the first byte of the flags; later it is the second. */
+enum { LAST_OLD_ABI = 7, OLD_FLAG_VARIANT_A = 0x800 };
+
+/* `.nv.info` and `.nv.compat` are runs of these. */
+struct attribute {
+    uint8_t format, kind;
+    uint16_t value; /* In FORMAT_SIZED, the size of what follows. */
+};
+enum { FORMAT_SIZED = 4 };
+enum { COMPATIBILITY_VARIANT_A = 0x09, INFO_FRAME_SIZE = 0x11, INFO_REGISTERS = 0x2f };
+
+static bool next_attribute(struct bytes *rest, struct attribute *attribute, struct bytes *payload)
+{
+    if (rest->size < sizeof *attribute)
+        return false;
+    memcpy(attribute, rest->start, sizeof *attribute);
+    *payload =
+        (struct bytes){rest->start + sizeof *attribute, attribute->format == FORMAT_SIZED ? attribute->value : 0};
+    size_t size = sizeof *attribute + payload->size;
+    if (size > rest->size)
+        return false;
+    *rest = (struct bytes){rest->start + size, rest->size - size};
+    return true;
+}
+
+static struct bytes section_bytes(const struct cubin *cubin, const char *name)
+{
+    const struct cubin_section *section = cubin_find_section(cubin, name);
+    return section ? section->bytes : (struct bytes){0};
+}
+
+static Elf64_Ehdr read_header(struct reader *reader, struct bytes bytes)
+{
+    Elf64_Ehdr header;
+    READ_AT(reader, bytes, 0, header, "the cubin's header");
+    if (header.e_machine != EM_CUDA)
+        reader_fail(reader, IMAGE_DAMAGED, "it is an ELF file for the host, not a cubin");
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
+        reader_fail(reader, IMAGE_DAMAGED, "it is not a 64-bit cubin");
+    return header;
+}
+
+/* Sections for shared and zeroed memory have a size but no bytes, under types of NVIDIA's own in relocatable files. */
+static bool has_bytes(const Elf64_Shdr *section)
+{
+    return section->sh_type != SHT_NULL && section->sh_type != SHT_NOBITS &&
+           !(section->sh_type >= SHT_LOPROC && section->sh_flags & SHF_WRITE);
+}
+
+static size_t end_of(struct reader *reader, struct bytes bytes, uint64_t offset, uint64_t size)
+{
+    return offset + reader_slice(reader, bytes, offset, size, "the cubin").size;
+}
+
+/* libelf must be told the size, so this much is read by hand. */
+size_t cubin_measure(struct reader *reader, struct bytes bytes)
+{
+    Elf64_Ehdr header = read_header(reader, bytes);
+    Elf64_Shdr section;
+    READ_AT(reader, bytes, header.e_shoff, section, "the cubin");
+    uint64_t count = header.e_shnum ? header.e_shnum : (uint32_t)section.sh_size;
+    struct bytes table = reader_fetch(reader, bytes, header.e_shoff, count * sizeof section, "the cubin");
+    size_t size = end_of(reader, bytes, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+    size = MAXIMUM(size, header.e_shoff + table.size);
+    for (size_t offset = 0; offset < table.size; offset += sizeof section) {
+        memcpy(&section, table.start + offset, sizeof section);
+        if (has_bytes(&section))
+            size = MAXIMUM(size, end_of(reader, bytes, section.sh_offset, section.sh_size));
+    }
+    return reader_fetch(reader, bytes, 0, size, "the cubin").size;
+}
+
+struct table_job {
+    struct reader *reader;
+    struct bytes bytes;
+    Elf *elf;
+    struct cubin *cubin;
+};
+
+static _Noreturn void fail_with_libelf(struct reader *reader)
+{
+    reader_fail(reader, IMAGE_DAMAGED, "the cubin is damaged (%s)", elf_errmsg(-1));
+}
+
+/* The string itself stays in the file's bytes, which outlive libelf's copy. */
+static const char *find_string(struct table_job *job, size_t table, size_t offset)
+{
+    GElf_Shdr header;
+    if (!elf_strptr(job->elf, table, offset) || !gelf_getshdr(elf_getscn(job->elf, table), &header) ||
+        header.sh_flags & SHF_COMPRESSED)
+        fail_with_libelf(job->reader);
+    return job->bytes.start + header.sh_offset + offset;
+}
+
+static void read_symbols(struct table_job *job, Elf_Scn *section, size_t names)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+        APPEND(job->reader->arena, job->cubin->symbols,
+               (struct cubin_symbol){find_string(job, names, symbol.st_name), symbol.st_shndx, symbol.st_value});
+}
+
+static void read_tables(void *data)
+{
+    struct table_job *job = data;
+    size_t count, names;
+    if (!job->elf || elf_getshdrnum(job->elf, &count) || elf_getshdrstrndx(job->elf, &names))
+        fail_with_libelf(job->reader);
+    for (size_t i = 0; i < count; i++) {
+        Elf_Scn *handle = elf_getscn(job->elf, i);
+        GElf_Shdr header;
+        if (!gelf_getshdr(handle, &header))
+            fail_with_libelf(job->reader);
+        struct cubin_section section = {find_string(job, names, header.sh_name), header.sh_type, header.sh_info, {0}};
+        if (has_bytes(&header))
+            section.bytes = reader_slice(job->reader, job->bytes, header.sh_offset, header.sh_size, "the cubin");
+        APPEND(job->reader->arena, job->cubin->sections, section);
+        if (header.sh_type == SHT_SYMTAB && !job->cubin->symbols.count)
+            read_symbols(job, handle, header.sh_link);
+    }
+}
+
+static struct image_target read_target(const struct cubin *cubin, Elf64_Ehdr header)
+{
+    bool is_old = header.e_ident[EI_ABIVERSION] <= LAST_OLD_ABI;
+    bool is_specific = is_old && header.e_flags & OLD_FLAG_VARIANT_A;
+    struct attribute attribute;
+    for (struct bytes rest = section_bytes(cubin, ".nv.compat"), payload; next_attribute(&rest, &attribute, &payload);)
+        is_specific |= attribute.kind == COMPATIBILITY_VARIANT_A && attribute.value;
+    return (struct image_target){IMAGE_CUBIN, (uint8_t)(header.e_flags >> (is_old ? 0 : 8)), is_specific ? 'a' : 0};
+}
+
+struct cubin cubin_read(struct reader *reader, struct bytes bytes)
+{
+    struct cubin cubin = {0};
+    bytes.size = cubin_measure(reader, bytes);
+    /* libelf reads headers in place, and a program's array of char may have any alignment. */
+    if ((uintptr_t)bytes.start % _Alignof(Elf64_Ehdr))
+        bytes.start = arena_copy(reader->arena, bytes.start, bytes.size);
+    elf_version(EV_CURRENT);
+    struct table_job job = {reader, bytes, elf_memory((char *)bytes.start, bytes.size), &cubin};
+    enum arena_outcome outcome = arena_try(reader->arena, read_tables, &job);
+    elf_end(job.elf);
+    if (outcome == ARENA_OUT_OF_MEMORY)
+        reader_fail(reader, IMAGE_OUT_OF_MEMORY, "the host ran out of memory");
+    if (outcome == ARENA_ABANDONED)
+        arena_abandon(reader->arena);
+    cubin.target = read_target(&cubin, read_header(reader, bytes));
+    return cubin;
+}
+
+const struct cubin_section *cubin_find_section(const struct cubin *cubin, const char *name)
+{
+    for (uint32_t i = 0; i < cubin->sections.count; i++)
+        if (!strcmp(cubin->sections.items[i].name, name))
+            return &cubin->sections.items[i];
+    return NULL;
+}
+
+bool cubin_section_begins(const struct cubin_section *section, const char *prefix)
+{
+    return !strncmp(section->name, prefix, strlen(prefix));
+}
+
+bool cubin_is_empty(const struct cubin *cubin)
+{
+    FOR_EACH (section, cubin->sections)
+        if (cubin_section_begins(&section, ".text.") || cubin_section_begins(&section, ".nv.global") ||
+            !strcmp(section.name, ".nv.constant3"))
+            return false;
+    return true;
+}
+
+void cubin_list_kernels(const struct cubin *cubin, struct arena *arena, struct map *kernels)
+{
+    struct attribute attribute;
+    for (struct bytes rest = section_bytes(cubin, ".nv.info"), payload; next_attribute(&rest, &attribute, &payload);) {
+        struct {
+            uint32_t symbol, value;
+        } fact;
+        if ((attribute.kind != INFO_REGISTERS && attribute.kind != INFO_FRAME_SIZE) || payload.size != sizeof fact)
+            continue;
+        memcpy(&fact, payload.start, sizeof fact);
+        if (fact.symbol >= cubin->symbols.count)
+            continue;
+        const char *name = cubin->symbols.items[fact.symbol].name;
+        void **place = map_place(arena, kernels, name, strlen(name));
+        struct image_kernel *kernel = *place = *place ? *place : NEW(arena, struct image_kernel);
+        *(attribute.kind == INFO_REGISTERS ? &kernel->registers : &kernel->frame_size) = fact.value;
+    }
+}

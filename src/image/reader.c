@@ -1,0 +1,73 @@
+#include "image/reader.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { SMALLEST_PAGE = 4096, PAGES_AT_ONCE = 256 };
+
+static size_t rest_of_page(const char *address)
+{
+    return SMALLEST_PAGE - (uintptr_t)address % SMALLEST_PAGE;
+}
+
+/* The kernel copies a byte of each page for us, and reports what would have been a signal. */
+bool is_readable(const void *start, size_t size)
+{
+    if (!start || size > UINTPTR_MAX - (uintptr_t)start)
+        return false;
+    for (size_t offset = 0; offset < size;) {
+        char sink[PAGES_AT_ONCE];
+        struct iovec pages[PAGES_AT_ONCE];
+        size_t count = 0;
+        for (; count < PAGES_AT_ONCE && offset < size; offset += rest_of_page((const char *)start + offset))
+            pages[count++] = (struct iovec){(char *)start + offset, 1};
+        ssize_t copied = process_vm_readv(getpid(), &(struct iovec){sink, count}, 1, pages, count, 0);
+        if (copied != (ssize_t)count)
+            return copied < 0 && errno != EFAULT; /* Where a sandbox forbids the call, trust the program. */
+    }
+    return true;
+}
+
+void reader_fail(struct reader *reader, enum image_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_list(reader->log, format, arguments);
+    va_end(arguments);
+    reader->failure = status;
+    arena_abandon(reader->arena);
+}
+
+struct bytes reader_slice(struct reader *reader, struct bytes whole, uint64_t offset, uint64_t size, const char *what)
+{
+    size_t room = MINIMUM(whole.size, MINIMUM((size_t)PTRDIFF_MAX, UINTPTR_MAX - (uintptr_t)whole.start));
+    if (offset > room || size > room - offset)
+        reader_fail(reader, IMAGE_DAMAGED, "%s is cut short", what);
+    return (struct bytes){whole.start + offset, size};
+}
+
+struct bytes reader_fetch(struct reader *reader, struct bytes whole, uint64_t offset, uint64_t size, const char *what)
+{
+    if (size > IMAGE_SIZE_LIMIT)
+        reader_fail(reader, IMAGE_DAMAGED, "%s claims %zu bytes, and the limit is 1 GiB", what, (size_t)size);
+    struct bytes part = reader_slice(reader, whole, offset, size, what);
+    if (!is_readable(part.start, part.size))
+        reader_fail(reader, IMAGE_DAMAGED, "%s lies in memory that cannot be read", what);
+    return part;
+}
+
+struct bytes reader_text(struct reader *reader, struct bytes whole)
+{
+    size_t length = 0;
+    while (length < whole.size) {
+        size_t step = MINIMUM(rest_of_page(whole.start + length), whole.size - length);
+        size_t found = strnlen(reader_fetch(reader, whole, length, step, "the text").start, step);
+        length += found;
+        if (found < step)
+            break;
+        if (length > IMAGE_SIZE_LIMIT)
+            reader_fail(reader, IMAGE_DAMAGED, "the text is longer than the limit of 1 GiB");
+    }
+    return (struct bytes){whole.start, length};
+}
