@@ -9,13 +9,14 @@ struct services_host {
     uint64_t (*allocate)(void *context, uint64_t size);
 };
 
+enum services_limit { SERVICES_PRINTF_SIZE, SERVICES_HEAP_SIZE, SERVICES_LIMIT_COUNT };
+
 struct services {
     struct services_host host;
+    _Atomic uint64_t limits[SERVICES_LIMIT_COUNT];
     struct output *output; /* Of printf and assert. */
     struct heap *heap;
 };
-
-enum services_limit { SERVICES_PRINTF_SIZE, SERVICES_HEAP_SIZE };
 
 /* With CUDA's default limits. NULL if memory ran out. */
 struct services *services_create(struct services_host host);
@@ -29,3 +30,5 @@ void services_flush(struct services *services);
 uint64_t services_limit(const struct services *services, enum services_limit limit);
 /* False once a kernel has used the service. */
 bool services_set_limit(struct services *services, enum services_limit limit, uint64_t value);
+/* For the built-ins: the limit, which can no longer be set. */
+uint64_t services_freeze_limit(struct services *services, enum services_limit limit);
