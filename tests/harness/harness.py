@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import toolkits
-from toolkits import BUILD
+from toolkits import BUILD, ROOT
 
+CASES = ROOT / "tests/cases"
+SOURCES = ROOT / "tests/programs/sources"
 CUSIM = BUILD / "bin/cusim"
 ENGINES = ("interpreter", "jit")
 PATIENCE = 600  # Seconds. Only a hang takes this long.
@@ -28,6 +30,12 @@ class Outcome:
     @property
     def messages(self) -> list[str]:
         return [line for line in self.errors.splitlines() if line.startswith("cusim: ")]
+
+    @property
+    def message(self) -> str:
+        """The one thing that cusim said, with any further lines of it."""
+        assert len(self.messages) == 1, self
+        return self.errors[self.errors.index(self.messages[0]) :]
 
 
 def environment(toolkit: Path | None = None) -> dict[str, str]:

@@ -11,10 +11,9 @@ import tempfile
 from pathlib import Path
 
 import toolkits
-from harness import CUSIM, ENGINES, build, run
+from harness import CASES, CUSIM, ENGINES, build, run
 from toolkits import BUILD
 
-CASES = toolkits.ROOT / "tests/cases"
 SKIPPED = 77
 DEFAULT_BUILDS = {
     ".cu": "nvcc $ARCH -O2 -I$INC $SRC -o $EXE",

@@ -10,10 +10,11 @@ add_lint(mypy ${TOOLS}/mypy)
 
 # A test for each folder, so that they run side by side.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src/*
-     ${PROJECT_SOURCE_DIR}/tests/unit/*)
+     ${PROJECT_SOURCE_DIR}/tests/unit/* ${PROJECT_SOURCE_DIR}/tests/programs/sources)
 foreach(folder ${folders})
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
     if(sources)
-        add_lint(tidy/${folder} clang-tidy-19 -p ${CMAKE_BINARY_DIR} --quiet ${sources})
+        add_lint(tidy/${folder} clang-tidy-19 -p ${CMAKE_BINARY_DIR} --quiet
+                 --extra-arg=-idirafter${CUDA_13_INCLUDE_DIRS} ${sources})
     endif()
 endforeach()
