@@ -1,7 +1,7 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # Each library is an API and the major version of the headers that it is built against.
-set(libraries driver:13)
+set(libraries driver:13 runtime:11 runtime:12 runtime:13)
 set(API_GENERATED ${CMAKE_CURRENT_BINARY_DIR}/generated CACHE INTERNAL "")
 set(outputs ${API_GENERATED}/driver13/api/signatures.inc)
 foreach(library ${libraries})

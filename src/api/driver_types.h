@@ -1,5 +1,5 @@
 /* The driver API as NVIDIA declares it, with the older version of each function. Include api/driver.h instead. */
 #pragma once
-#define __CUDA_API_VERSION_INTERNAL // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+#define __CUDA_API_VERSION_INTERNAL
 #include <cuda.h>
 #include <cudaProfiler.h>

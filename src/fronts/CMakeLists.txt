@@ -30,8 +30,9 @@ function(add_link_name target name)
         $<TARGET_FILE_NAME:${target}> $<TARGET_FILE_DIR:${target}>/lib${name}.so)
 endfunction()
 
-set_source_files_properties(${API_GENERATED}/driver13/entry_points.c PROPERTIES GENERATED ON)
-add_library(libcusim SHARED entry.c tools.c ${API_GENERATED}/driver13/entry_points.c)
+set_source_files_properties(${API_GENERATED}/driver13/entry_points.c ${RUNTIME_OBJECTS} PROPERTIES GENERATED ON)
+add_library(libcusim SHARED entry.c tools.c ${API_GENERATED}/driver13/entry_points.c ${RUNTIME_OBJECTS})
+add_dependencies(libcusim runtimes)
 target_link_libraries(libcusim PRIVATE $<TARGET_NAME_IF_EXISTS:cusim_driver> cusim_api cusim_events)
 # Its worker threads outlive a dlclose.
 target_link_options(libcusim PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
@@ -40,3 +41,8 @@ limit_exports(libcusim "" "cusim1*")
 
 add_front(cuda driver13 cuda 1 "" "cu*")
 add_link_name(cuda cuda)
+
+add_front(cudart11 runtime11 cudart 11.0 libcudart.so.11.0 "cuda*; __cuda*")
+add_front(cudart12 runtime12 cudart 12 libcudart.so.12 "cuda*; __cuda*")
+add_front(cudart13 runtime13 cudart 13 libcudart.so.13 "cuda*; __cuda*")
+add_link_name(cudart13 cudart)

@@ -6,6 +6,15 @@
 
 #define ENTRY_POINT __attribute__((visibility("default")))
 
+/* The runtime's types are the driver's under other names. A difference in size stops the build. */
+#define REINTERPRET(type, value)                               \
+    ((union {                                                  \
+        __typeof__(value) given;                               \
+        type wanted;                                           \
+        _Static_assert(sizeof(type) == sizeof(value), #value); \
+    }){value})                                                 \
+        .wanted
+
 /* True until the first call has found that no tool listens to calls. */
 extern atomic_bool calls_are_observed;
 

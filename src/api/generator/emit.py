@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from headers import Prototype, enumerators, signature_versions
+from headers import Parameter, Prototype, enumerators, signature_versions
 from table import STREAM_SUFFIX, Function, Library
 
 
@@ -42,7 +42,13 @@ def header(library: Library, driver: Library) -> Iterator[str]:
         row = function.row
         declared_elsewhere = row.kind == "as" and (row.detail in library.functions or row.detail in driver.functions)
         if row.kind != "gap" and not function.per_thread and not declared_elsewhere:
-            yield function.prototype.declare(implementation(library, function)) + ";"
+            types = ", ".join(parameter.type for parameter in function.prototype.parameters) or "void"
+            yield f"{function.prototype.result} {implementation(library, function)}({types});"
+
+
+def convert(given: Parameter, wanted: Parameter) -> str:
+    """Flags may widen on their way to the driver. Nothing else changes its size."""
+    return given.name if given.type == "unsigned int" else f"REINTERPRET({wanted.type}, {given.name})"
 
 
 def work(library: Library, function: Function, driver: Library) -> str:
@@ -51,8 +57,8 @@ def work(library: Library, function: Function, driver: Library) -> str:
     if row.kind == "gap":
         return f'(api_report_gap("{row.symbol}", "{row.detail}"), {interface.not_supported})'
     if target := driver_target(library, function, driver):
-        pairs = zip(target.prototype.parameters, prototype.parameters, strict=True)
-        arguments = ", ".join(f"({wanted.type}){given.name}" for wanted, given in pairs)
+        pairs = zip(prototype.parameters, target.prototype.parameters, strict=True)
+        arguments = ", ".join(convert(given, wanted) for given, wanted in pairs)
         return f"{interface.name}_status({target.symbol}({arguments}))"
     return f"{implementation(library, function)}({prototype.arguments()})"
 

@@ -1,13 +1,14 @@
 """The table of API functions, joined with the headers' prototypes. docs/api.md explains the rows."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from headers import Prototype, preprocess, prototypes
 
 API_FOLDER = Path(__file__).resolve().parent.parent
-KINDS = ("function", "hint", "report", "internal", "as", "gap")
+KINDS = ("function", "hint", "report", "internal", "as", "gap", "refusal")
+KINDS_WITH_DETAIL = ("as", "gap", "refusal")
 STREAM_SUFFIX = re.compile(r"_pt(ds|sz)$")
 
 
@@ -72,8 +73,8 @@ def read_rows(interface: Interface, major: int) -> dict[str, Row]:
             words = line.partition("#")[0].split()
             if not words:
                 continue
-            if len(words) < 3 or words[2] not in KINDS or (words[2] in ("as", "gap")) != (len(words) > 3):
-                raise SystemExit(f"{path}:{number}: expected SYMBOL NEEDS KIND, then a detail for 'as' and 'gap'")
+            if len(words) < 3 or words[2] not in KINDS or (words[2] in KINDS_WITH_DETAIL) != (len(words) > 3):
+                raise SystemExit(f"{path}:{number}: expected SYMBOL NEEDS KIND, then a detail if the kind has one")
             symbol, _, majors = words[0].partition("@")
             if majors and str(major) not in majors.split(","):
                 continue
@@ -94,5 +95,5 @@ def load_library(compiler: str, interface: Interface, major: int, folders: list[
     functions = {}
     for symbol, prototype in sorted((undeclared | declared).items()):
         plain = STREAM_SUFFIX.sub("", symbol)
-        functions[symbol] = Function(symbol, replace(rows.get(plain, Row(plain)), symbol=plain), prototype)
+        functions[symbol] = Function(symbol, rows.get(plain, Row(plain)), prototype)
     return Library(interface, major, folders, text, functions)
