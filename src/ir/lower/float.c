@@ -1,0 +1,248 @@
+/* Floating-point arithmetic of every width.
+ *
+ * The 16-bit formats compute in f32. That has more than twice their precision, so rounding a sum or a product twice
+ * gives what rounding it once would. Only fma needs more care. */
+#include "ir/lower/formats.h"
+
+enum { HALF_SIGN = 0x8000, HALF_EXPONENT = 0x7c00, OUT_OF_BOUNDS_NAN = 0x7ff7 };
+
+static bool is(const struct lowering *lowering, enum ptx_opcode opcode)
+{
+    return lowering->instruction->opcode == opcode;
+}
+
+static bool is_narrow(const struct lowering *lowering)
+{
+    return ptx_types[type_at(lowering, 0)->element].bits < 32;
+}
+
+enum ir_rounding rounding_direction(const struct lowering *lowering)
+{
+    static const struct modifier_meaning directions[] = {
+        {PTX_MOD_RZ, IR_TOWARD_ZERO}, {PTX_MOD_RZI, IR_TOWARD_ZERO}, {PTX_MOD_RM, IR_DOWN},      {PTX_MOD_RMI, IR_DOWN},
+        {PTX_MOD_RP, IR_UP},          {PTX_MOD_RPI, IR_UP},          {PTX_MOD_NONE, IR_NEAREST},
+    };
+    return meaning_of(lowering, directions);
+}
+
+static ir_value flush_half(struct ir_builder *builder, ir_value bits)
+{
+    ir_value is_normal = is_nonzero(builder, ir_with(builder, IR_AND, bits, HALF_EXPONENT));
+    return choose(builder, is_normal, bits, ir_with(builder, IR_AND, bits, HALF_SIGN));
+}
+
+static ir_value source_bits(struct lowering *lowering, unsigned index, unsigned element)
+{
+    const struct ptx_type_info *type = &ptx_types[operand_at(lowering, index)->type];
+    ir_value bits = source(lowering, index);
+    if (type->count == 1)
+        return bits;
+    unsigned width = type->bits / type->count;
+    return resize(lowering->builder, field(lowering->builder, bits, element * width, width, false), IR_B32, false);
+}
+
+ir_value float_source(struct lowering *lowering, unsigned index, unsigned element)
+{
+    struct ir_builder *builder = lowering->builder;
+    enum ptx_type format = ptx_types[operand_at(lowering, index)->type].element;
+    ir_value bits = source_bits(lowering, index, element);
+    if (!has(lowering, PTX_MOD_FTZ))
+        return decode_float(builder, format, bits);
+    if (format == PTX_TYPE_F16)
+        return decode_float(builder, format, flush_half(builder, bits));
+    return ir_unary(builder, IR_FLOAT_FLUSH, decode_float(builder, format, bits));
+}
+
+static ir_value finish(struct lowering *lowering, ir_value value, bool flushes)
+{
+    struct ir_builder *builder = lowering->builder;
+    enum ptx_type format = type_at(lowering, 0)->element;
+    if (flushes && format != PTX_TYPE_F16)
+        value = ir_unary(builder, IR_FLOAT_FLUSH, value);
+    if (has(lowering, PTX_MOD_SAT))
+        value = saturate(builder, value);
+    if (has(lowering, PTX_MOD_RELU))
+        value = rectify(builder, value);
+    value = encode_float(builder, format, value, (struct rounding){IR_NEAREST, false, false});
+    return flushes && format == PTX_TYPE_F16 ? flush_half(builder, value) : value;
+}
+
+/* A tensor copy fills what lies outside its tensor with one particular NaN, which fma.oob turns into zero. */
+static ir_value zero_out_of_bounds(struct lowering *lowering, ir_value result, unsigned element)
+{
+    struct ir_builder *builder = lowering->builder;
+    for (unsigned index = 1; index <= 2; index++) {
+        ir_value magnitude = field(builder, source_bits(lowering, index, element), 0, 15, false);
+        result =
+            choose(builder, ir_with(builder, IR_EQUAL, magnitude, OUT_OF_BOUNDS_NAN), constant32(builder, 0), result);
+    }
+    return result;
+}
+
+static void map_elements(struct lowering *lowering, float_function *function, bool flushes)
+{
+    struct ir_builder *builder = lowering->builder;
+    const struct ptx_type_info *type = type_at(lowering, 0);
+    unsigned width = type->bits / type->count;
+    ir_value packed = NULL;
+    for (unsigned element = 0; element < type->count; element++) {
+        ir_value sources[MOST_FLOAT_SOURCES] = {0};
+        for (unsigned index = 1; index < lowering->instruction->operand_count; index++)
+            sources[index - 1] = float_source(lowering, index, element);
+        ir_value result = finish(lowering, function(lowering, sources), flushes);
+        if (has(lowering, PTX_MOD_OOB))
+            result = zero_out_of_bounds(lowering, result, element);
+        result = resize(builder, result, container_of_bits(type->bits), false);
+        packed = element ? deposit(builder, packed, result, element * width, width) : result;
+    }
+    set_result(lowering, packed);
+}
+
+void map_floats(struct lowering *lowering, float_function *function)
+{
+    map_elements(lowering, function, has(lowering, PTX_MOD_FTZ));
+}
+
+void map_normal_floats(struct lowering *lowering, float_function *function)
+{
+    map_elements(lowering, function, false);
+}
+
+static ir_value rounded(struct lowering *lowering, enum ir_operation operation, const ir_value *operands)
+{
+    return ir_compute(lowering->builder, operation, operands[0]->type, rounding_direction(lowering), operands);
+}
+
+static ir_value multiply_add(struct lowering *lowering, const ir_value *sources)
+{
+    return is_narrow(lowering) ? round_to_odd(lowering->builder, IR_FLOAT_MULTIPLY_ADD, sources)
+                               : rounded(lowering, IR_FLOAT_MULTIPLY_ADD, sources);
+}
+
+void lower_fma(struct lowering *lowering)
+{
+    map_floats(lowering, multiply_add);
+}
+
+static ir_value sum(struct lowering *lowering, const ir_value *sources)
+{
+    return rounded(lowering, is(lowering, PTX_OP_SUB) ? IR_FLOAT_SUBTRACT : IR_FLOAT_ADD, sources);
+}
+
+void lower_float_sum(struct lowering *lowering)
+{
+    map_floats(lowering, sum);
+}
+
+static ir_value product(struct lowering *lowering, const ir_value *sources)
+{
+    return rounded(lowering, IR_FLOAT_MULTIPLY, sources);
+}
+
+void lower_float_product(struct lowering *lowering)
+{
+    map_floats(lowering, product);
+}
+
+static ir_value quotient(struct lowering *lowering, const ir_value *sources)
+{
+    struct ir_builder *builder = lowering->builder;
+    ir_value divisor = sources[1];
+    if (has(lowering, PTX_MOD_APPROX)) {
+        /* The GPU multiplies by a reciprocal, which is flushed to zero as if the divisor were infinite. */
+        ir_value is_huge = ir_binary(builder, IR_FLOAT_LESS, float_like(builder, divisor, 0x1p126),
+                                     ir_unary(builder, IR_FLOAT_ABSOLUTE, divisor));
+        divisor = choose(builder, is_huge,
+                         ir_binary(builder, IR_FLOAT_MULTIPLY, divisor, float_like(builder, divisor, 4)), divisor);
+    }
+    return rounded(lowering, IR_FLOAT_DIVIDE, (ir_value[]){sources[0], divisor});
+}
+
+void lower_float_quotient(struct lowering *lowering)
+{
+    map_floats(lowering, quotient);
+}
+
+static ir_value square_root(struct lowering *lowering, const ir_value *sources)
+{
+    return rounded(lowering, IR_FLOAT_SQUARE_ROOT, sources);
+}
+
+void lower_sqrt(struct lowering *lowering)
+{
+    map_normal_floats(lowering, square_root);
+}
+
+static ir_value reciprocal(struct lowering *lowering, const ir_value *sources)
+{
+    ir_value divisor = is(lowering, PTX_OP_RSQRT) ? square_root(lowering, sources) : sources[0];
+    return rounded(lowering, IR_FLOAT_DIVIDE, (ir_value[]){float_like(lowering->builder, divisor, 1), divisor});
+}
+
+/* These read and write only the upper word of an f64. */
+static ir_value gross_reciprocal(struct lowering *lowering)
+{
+    struct ir_builder *builder = lowering->builder;
+    const uint64_t upper_word = ~low_bits(32);
+    ir_value value = ir_unary(builder, IR_FLOAT_FLUSH, ir_with(builder, IR_AND, source(lowering, 1), upper_word));
+    value = ir_unary(builder, IR_FLOAT_FLUSH, reciprocal(lowering, &value));
+    value = choose(builder, is_nan(builder, value), ir_constant(builder, IR_B64, INT64_MAX), value);
+    return ir_with(builder, IR_AND, value, upper_word);
+}
+
+void lower_reciprocal(struct lowering *lowering)
+{
+    if (type_at(lowering, 0)->bits == 64 && has(lowering, PTX_MOD_FTZ) && has(lowering, PTX_MOD_APPROX))
+        set_result(lowering, gross_reciprocal(lowering));
+    else if (is(lowering, PTX_OP_RSQRT))
+        map_normal_floats(lowering, reciprocal);
+    else
+        map_floats(lowering, reciprocal);
+}
+
+static ir_value change_sign(struct lowering *lowering, const ir_value *sources)
+{
+    return ir_unary(lowering->builder, is(lowering, PTX_OP_ABS) ? IR_FLOAT_ABSOLUTE : IR_FLOAT_NEGATE, sources[0]);
+}
+
+void lower_float_sign_change(struct lowering *lowering)
+{
+    map_normal_floats(lowering, change_sign);
+}
+
+void lower_copysign(struct lowering *lowering)
+{
+    struct ir_builder *builder = lowering->builder;
+    ir_value sign = sign_of(builder, source(lowering, 1));
+    set_result(lowering, ir_binary(builder, IR_OR, sign, magnitude_of(builder, source(lowering, 2))));
+}
+
+static ir_value extreme_of_two(struct lowering *lowering, ir_value a, ir_value b)
+{
+    struct ir_builder *builder = lowering->builder;
+    if (has(lowering, PTX_MOD_ABS)) {
+        a = ir_unary(builder, IR_FLOAT_ABSOLUTE, a);
+        b = ir_unary(builder, IR_FLOAT_ABSOLUTE, b);
+    }
+    ir_value result = ir_binary(builder, is(lowering, PTX_OP_MIN) ? IR_FLOAT_MINIMUM : IR_FLOAT_MAXIMUM, a, b);
+    if (!has(lowering, PTX_MOD_PROPAGATE_NAN))
+        return result;
+    return choose(builder, ir_binary(builder, IR_FLOAT_UNORDERED, a, b), constant32(builder, IR_SINGLE_NAN), result);
+}
+
+static ir_value extreme(struct lowering *lowering, const ir_value *sources)
+{
+    struct ir_builder *builder = lowering->builder;
+    ir_value result = extreme_of_two(lowering, sources[0], sources[1]);
+    if (sources[2])
+        return extreme_of_two(lowering, result, sources[2]);
+    if (!has(lowering, PTX_MOD_XORSIGN))
+        return result;
+    ir_value differ = is_negative(builder, ir_binary(builder, IR_XOR, sources[0], sources[1]));
+    return choose(builder, differ, ir_unary(builder, IR_FLOAT_NEGATE, result), result);
+}
+
+void lower_float_extreme(struct lowering *lowering)
+{
+    map_normal_floats(lowering, extreme);
+}
