@@ -52,6 +52,15 @@ void text_format(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
+bool text_resize(struct text *text, size_t length)
+{
+    if (!make_room(text, length - MINIMUM(length, text->length)))
+        return false;
+    text->length = length;
+    text->characters[length] = '\0';
+    return true;
+}
+
 void text_release(struct text *text)
 {
     free(text->characters);

@@ -14,6 +14,8 @@ struct text {
 void text_append(struct text *text, const char *characters, size_t length);
 PRINTF_LIKE(2, 3) void text_format(struct text *text, const char *format, ...);
 PRINTF_LIKE(2, 0) void text_format_list(struct text *text, const char *format, va_list arguments);
+/* Makes it this long, for the caller to fill. False if memory ran out. */
+bool text_resize(struct text *text, size_t length);
 void text_release(struct text *text);
 
 static inline const char *text_string(const struct text *text)

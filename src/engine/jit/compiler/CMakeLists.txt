@@ -1,0 +1,19 @@
+# Only this program links LLVM. The library needs just its version, for the keys of the disk cache.
+find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config REQUIRED)
+foreach(fact version includedir libdir libfiles)
+    execute_process(COMMAND ${LLVM_CONFIG} --link-shared --${fact} OUTPUT_VARIABLE llvm_${fact}
+                    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+if(llvm_version VERSION_LESS 19)
+    message(FATAL_ERROR "cusim needs LLVM 19 or later, and ${LLVM_CONFIG} is ${llvm_version}. Set LLVM_CONFIG.")
+endif()
+
+add_executable(cusim-compiler main.c compile.c)
+target_include_directories(cusim-compiler SYSTEM PRIVATE ${llvm_includedir})
+target_link_libraries(cusim-compiler cusim_base ${llvm_libfiles})
+set_target_properties(cusim-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+                                                INSTALL_RPATH ${llvm_libdir})
+
+target_compile_definitions(cusim_engine PRIVATE CUSIM_LLVM_VERSION="${llvm_version}")
+target_link_libraries(cusim_engine PUBLIC m ${CMAKE_DL_LIBS})
+add_dependencies(cusim_engine cusim-compiler)
