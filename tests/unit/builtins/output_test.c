@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -9,16 +10,16 @@
 static const char *flushed(int descriptor)
 {
     static char text[128 << 10];
-    FILE *file = tmpfile();
-    assert_non_null(file);
+    int file = memfd_create("output", 0), saved = dup(descriptor);
+    if (file < 0 || saved < 0)
+        return "no descriptors left";
     fflush(NULL);
-    int saved = dup(descriptor);
-    dup2(fileno(file), descriptor);
+    dup2(file, descriptor);
     services_flush(bench.launch.services);
     dup2(saved, descriptor);
     close(saved);
-    text[pread(fileno(file), text, sizeof text - 1, 0)] = '\0';
-    fclose(file);
+    text[pread(file, text, sizeof text - 1, 0)] = '\0';
+    close(file);
     return text;
 }
 

@@ -35,7 +35,7 @@ static void configure(void)
         return;
     struct text path = {0};
     if (chosen && chosen[0] != '/') { /* The program may change its folder later. */
-        char *current = getcwd(NULL, 0);
+        char *current = realpath(".", NULL);
         text_format(&path, "%s/", current ? current : ".");
         free(current);
     }
@@ -139,6 +139,7 @@ struct entry {
 
 struct eviction {
     struct arena arena;
+    int folder;
     DIR *listing;
     uint64_t limit, kept; /* In blocks. */
 };
@@ -153,7 +154,7 @@ static int latest_first(const void *left, const void *right)
 static void evict(void *data)
 {
     struct eviction *eviction = data;
-    int folder = dirfd(eviction->listing);
+    int folder = eviction->folder;
     LIST(struct entry) entries = {0};
     struct stat status;
     for (const struct dirent *file; (file = readdir(eviction->listing));)
@@ -185,7 +186,7 @@ static bool count_blocks(int usage, uint64_t blocks)
 /* Closes the folder. */
 static void account(const struct cache *cache, int folder, uint64_t blocks)
 {
-    struct eviction eviction = {.listing = fdopendir(folder), .limit = cache->limit / BLOCK_SIZE};
+    struct eviction eviction = {.folder = folder, .listing = fdopendir(folder), .limit = cache->limit / BLOCK_SIZE};
     if (!eviction.listing) {
         close(folder);
         return;

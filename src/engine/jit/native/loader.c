@@ -67,9 +67,11 @@ static bool read_tables(struct linker *linker, const struct text *object)
             linker->symbol_count = section->sh_size / sizeof *linker->symbols;
             linker->first_global = section->sh_info;
             linker->symbol_names = linker->file + linker->sections[section->sh_link].sh_offset;
+            return true;
         }
     }
-    return true;
+    text_format(linker->log, "the code has no symbols");
+    return false;
 }
 
 static bool lay_out(struct linker *linker)
