@@ -45,7 +45,7 @@ struct ptx_symbol {
 
 enum ptx_operand_kind {
     PTX_OPERAND_REGISTER,  /* `index`. A vector register arrives as a PTX_OPERAND_VECTOR of scalar ones. */
-    PTX_OPERAND_IMMEDIATE, /* `value`: the bits, already converted to `type`. */
+    PTX_OPERAND_IMMEDIATE, /* `value`: the bits, already converted to `type` and zero-extended. */
     PTX_OPERAND_SPECIAL,   /* `index` is an enum ptx_special; `value` is the component (x = 0) or the number. */
     PTX_OPERAND_SYMBOL,    /* `symbol` plus `value` bytes. */
     PTX_OPERAND_ADDRESS,   /* [elements[0] + value]; further elements are samplers or coordinates. */
@@ -77,13 +77,15 @@ struct ptx_location {
 
 /* A call always has three operands: the list of results, the callee (symbol or register) and the list of arguments. */
 struct ptx_instruction {
+    const char *spelling;   /* As in "add.rn.f32". */
     enum ptx_opcode opcode; /* The word before the first dot. */
     uint8_t modifier_count, type_count, operand_count;
     const enum ptx_modifier *modifiers; /* Every later word that is not a type, as written. */
     const enum ptx_type *types;         /* Every later word that is a type, as written. */
     const struct ptx_operand *operands;
     const struct ptx_operand *guard; /* @p or @!p, or NULL. */
-    /* Why this instruction cannot run although the module may load (it is newer than we know), or NULL. */
+    /* Why this instruction cannot run although the module may load (it is newer than we know), or NULL.
+     * Such an instruction has no operands. */
     const char *unknown;
     uint32_t line;                       /* In the PTX text. */
     const struct ptx_location *location; /* NULL without line information. */
@@ -96,16 +98,19 @@ struct ptx_body {
     LIST(struct ptx_instruction) instructions;
 };
 
+typedef LIST(const struct ptx_symbol *) ptx_symbol_list;
+
 struct ptx_function {
     const struct ptx_symbol *symbol;
     uint32_t unit; /* Which of the linked texts defines it. */
     bool is_kernel;
-    LIST(const struct ptx_symbol *) results, parameters;
+    ptx_symbol_list results, parameters;
     uint32_t parameter_size; /* Of a kernel. */
     /* Performance directives; 0 where absent. */
     uint32_t maximum_threads[3], required_threads[3], required_cluster[3];
     uint32_t maximum_registers, minimum_blocks, maximum_cluster_size;
     bool explicit_cluster;
+    bool blocks_are_clusters;      /* A launch's grid counts clusters. */
     struct ptx_deferred *deferred; /* Private to ptx_body(). */
 };
 
@@ -128,12 +133,15 @@ struct ptx_source {
     const char *name; /* For error messages. */
     const char *text; /* Copied where needed. */
     size_t length;
+    bool is_kept; /* The text is followed by a NUL and outlives the module, so it need not be copied. */
 };
 
 /* Parses and links. With `lazy`, function bodies are checked only when ptx_body() first asks for them.
  * Errors are appended to `log`, each with its line and column. */
 enum ptx_status ptx_load(const struct ptx_source *units, size_t count, bool lazy, struct ptx_module **module,
                          struct text *log);
+/* Checks one unit whole, but leaves its .extern names to the units that it will be linked with. */
+enum ptx_status ptx_check(const struct ptx_source *unit, struct text *log);
 void ptx_release(struct ptx_module *module);
 const struct ptx_symbol *ptx_find(const struct ptx_module *module, const char *name);
 /* Thread-safe. NULL if the body is invalid, and `log` says why. */

@@ -1,0 +1,129 @@
+#include "ptx/module.h"
+
+#include <stdlib.h>
+
+#include "ptx/unit.h"
+
+struct loading {
+    struct ptx_storage *storage;
+    const struct ptx_source *units;
+    size_t count;
+    struct text *log;
+    enum ptx_status status;
+};
+
+static void parse_and_link(void *data)
+{
+    struct loading *loading = data;
+    for (size_t index = 0; index < loading->count; index++)
+        ptx_parse_unit(loading->storage, loading->units[index], index, &loading->status, loading->log);
+    ptx_link(loading->storage, loading->log);
+    loading->status = PTX_OK;
+}
+
+enum ptx_status ptx_survey(struct ptx_storage *storage, struct text *log)
+{
+    struct text ignored = {0};
+    enum ptx_status status = PTX_OK;
+    FOR_EACH (symbol, storage->module.symbols) {
+        if (!symbol->function || symbol->is_external || symbol->function->deferred->parsed)
+            continue;
+        struct parsed_body parsed = {0};
+        status = ptx_parse_body(storage, symbol->function, &parsed, log ? log : &ignored);
+        arena_release(&parsed.arena);
+        if (status == PTX_INVALID && !log)
+            status = PTX_OK;
+        if (status)
+            break;
+    }
+    text_release(&ignored);
+    if (!status)
+        storage->knows_addresses = true;
+    return status;
+}
+
+static enum ptx_status load(struct loading loading, bool lazy, struct ptx_module **module)
+{
+    struct ptx_storage *storage = loading.storage = calloc(1, sizeof *storage);
+    if (!storage)
+        return PTX_OUT_OF_MEMORY;
+    storage->module.storage = storage;
+    storage->is_linked = module != NULL;
+    if (arena_try(&storage->arena, parse_and_link, &loading) == ARENA_OUT_OF_MEMORY)
+        loading.status = PTX_OUT_OF_MEMORY;
+    if (!loading.status && !lazy)
+        loading.status = ptx_survey(storage, loading.log);
+    if (!loading.status && module)
+        *module = &storage->module;
+    else
+        ptx_release(&storage->module);
+    return loading.status;
+}
+
+enum ptx_status ptx_load(const struct ptx_source *units, size_t count, bool lazy, struct ptx_module **module,
+                         struct text *log)
+{
+    *module = NULL;
+    return load((struct loading){.units = units, .count = count, .log = log}, lazy, module);
+}
+
+enum ptx_status ptx_check(const struct ptx_source *unit, struct text *log)
+{
+    return load((struct loading){.units = unit, .count = 1, .log = log}, false, NULL);
+}
+
+static void release_body(struct parsed_body *parsed)
+{
+    if (parsed)
+        arena_release(&parsed->arena);
+    free(parsed);
+}
+
+void ptx_release(struct ptx_module *module)
+{
+    if (!module)
+        return;
+    FOR_EACH (symbol, module->symbols)
+        if (symbol->function && !symbol->is_external)
+            release_body(symbol->function->deferred->parsed);
+    arena_release(&module->storage->arena);
+    free(module->storage);
+}
+
+const struct ptx_symbol *ptx_find(const struct ptx_module *module, const char *name)
+{
+    return map_find(&module->storage->findable, name, strlen(name));
+}
+
+/* Takes no lock, so that fork() cannot leave one held: threads that race each parse, and the first to finish wins. */
+const struct ptx_body *ptx_body(const struct ptx_module *module, const struct ptx_function *function, struct text *log)
+{
+    if (!function->deferred) {
+        text_format(log, "'%s' is supplied by the driver and has no body\n", function->symbol->name);
+        return NULL;
+    }
+    struct parsed_body *winner = function->deferred->parsed;
+    if (winner)
+        return &winner->body;
+    struct parsed_body *parsed = calloc(1, sizeof *parsed);
+    enum ptx_status status = parsed ? ptx_parse_body(module->storage, function, parsed, log) : PTX_OUT_OF_MEMORY;
+    if (status == PTX_OUT_OF_MEMORY)
+        text_format(log, "out of memory while reading '%s'\n", function->symbol->name);
+    if (!status && atomic_compare_exchange_strong(&function->deferred->parsed, &winner, parsed))
+        return &parsed->body;
+    release_body(parsed);
+    return winner ? &winner->body : NULL;
+}
+
+bool ptx_has(const struct ptx_instruction *instruction, enum ptx_modifier modifier)
+{
+    for (uint32_t index = 0; index < instruction->modifier_count; index++)
+        if (instruction->modifiers[index] == modifier)
+            return true;
+    return false;
+}
+
+void ptx_spell(const struct ptx_instruction *instruction, struct text *text)
+{
+    text_append(text, instruction->spelling, strlen(instruction->spelling));
+}

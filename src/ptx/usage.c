@@ -1,0 +1,145 @@
+/* What a kernel needs, with all that it can call. */
+#include "ptx/unit.h"
+
+/* A function in the graph of calls. One more node, after the symbols, stands for every target of an indirect call. */
+struct node {
+    bool is_reached;
+    LIST(uint32_t) callees;
+    uint32_t next_callee;
+    uint64_t frame_size, deepest_callee;
+};
+
+struct walk {
+    struct arena *arena;
+    const struct ptx_module *module;
+    struct text *log;
+    struct node **nodes; /* By symbol index. A shared variable that is used has one too. */
+    struct ptx_usage usage;
+};
+
+static struct node *node_of(struct walk *walk, uint32_t index)
+{
+    return walk->nodes[index] ? walk->nodes[index] : (walk->nodes[index] = NEW(walk->arena, struct node));
+}
+
+static void find_shared_variables(struct walk *walk, const struct ptx_operand *operands, uint32_t count)
+{
+    for (uint32_t index = 0; index < count; index++) {
+        if (operands[index].kind == PTX_OPERAND_SYMBOL && operands[index].symbol->space == PTX_SPACE_SHARED)
+            node_of(walk, operands[index].symbol->index);
+        find_shared_variables(walk, operands[index].elements, operands[index].element_count);
+    }
+}
+
+static void reach_function(struct walk *walk, struct node *node, const struct ptx_function *function)
+{
+    const struct ptx_body *body = ptx_body(walk->module, function, walk->log);
+    if (!body)
+        arena_abandon(walk->arena);
+    APPEND(walk->arena, walk->usage.functions, function);
+    FOR_EACH (variable, body->variables)
+        if (variable->space == PTX_SPACE_LOCAL)
+            node->frame_size = round_up(node->frame_size, variable->alignment) + variable->size;
+    FOR_EACH (instruction, body->instructions) {
+        find_shared_variables(walk, instruction.operands, instruction.operand_count);
+        if (instruction.opcode != PTX_OP_CALL || instruction.unknown)
+            continue;
+        const struct ptx_operand *callee = &instruction.operands[1];
+        if (callee->kind != PTX_OPERAND_SYMBOL)
+            APPEND(walk->arena, node->callees, walk->module->symbols.count);
+        else if (!callee->symbol->is_external)
+            APPEND(walk->arena, node->callees, callee->symbol->index);
+    }
+}
+
+/* Any function of the module may have stored the address that this kernel calls, so all of them must be read. */
+static void reach_indirect_targets(struct walk *walk, struct node *node)
+{
+    struct ptx_storage *storage = walk->module->storage;
+    if (!storage->knows_addresses && ptx_survey(storage, NULL)) {
+        text_format(walk->log, "out of memory while looking for the targets of an indirect call\n");
+        arena_abandon(walk->arena);
+    }
+    FOR_EACH (symbol, walk->module->symbols) {
+        if (!symbol->function || symbol->function->is_kernel || symbol->is_external ||
+            !storage->address_taken[symbol->index])
+            continue;
+        APPEND(walk->arena, node->callees, symbol->index);
+        APPEND(walk->arena, walk->usage.address_taken, symbol->function);
+    }
+}
+
+static struct node *reach(struct walk *walk, uint32_t index)
+{
+    struct node *node = node_of(walk, index);
+    node->is_reached = true;
+    if (index < walk->module->symbols.count)
+        reach_function(walk, node, walk->module->symbols.items[index]->function);
+    else
+        reach_indirect_targets(walk, node);
+    return node;
+}
+
+/* Depth first, on a stack of its own: a chain of calls may be as long as the module. Gives the deepest chain. */
+static uint64_t walk_calls(struct walk *walk, const struct ptx_function *kernel)
+{
+    LIST(struct node *) path = {0};
+    struct node *root = reach(walk, kernel->symbol->index);
+    APPEND(walk->arena, path, root);
+    while (path.count) {
+        struct node *node = path.items[path.count - 1];
+        if (node->next_callee == node->callees.count) {
+            path.count--;
+            continue;
+        }
+        uint32_t index = node->callees.items[node->next_callee];
+        struct node *callee = node_of(walk, index);
+        if (!callee->is_reached) {
+            APPEND(walk->arena, path, reach(walk, index));
+            continue;
+        }
+        bool is_recursive = callee->next_callee < callee->callees.count;
+        if (!is_recursive)
+            node->deepest_callee = MAXIMUM(node->deepest_callee, callee->frame_size + callee->deepest_callee);
+        node->next_callee++;
+    }
+    return root->frame_size + root->deepest_callee;
+}
+
+static uint32_t saturate(uint64_t size)
+{
+    return MINIMUM(size, UINT32_MAX);
+}
+
+static void lay_out_shared(struct walk *walk)
+{
+    struct ptx_usage *usage = &walk->usage;
+    uint64_t size = 0, dynamic_alignment = 1;
+    usage->shared_offsets = NEW_ARRAY(walk->arena, uint32_t, walk->module->symbols.count);
+    FOR_EACH (symbol, walk->module->symbols) {
+        if (symbol->space != PTX_SPACE_SHARED || !walk->nodes[symbol->index])
+            continue;
+        if (symbol->is_external) {
+            dynamic_alignment = MAXIMUM(dynamic_alignment, symbol->alignment);
+            continue;
+        }
+        size = round_up(size, symbol->alignment);
+        usage->shared_offsets[symbol->index] = saturate(size);
+        size += symbol->size;
+    }
+    usage->shared_size = saturate(round_up(size, dynamic_alignment));
+    FOR_EACH (symbol, walk->module->symbols)
+        if (symbol->space == PTX_SPACE_SHARED && symbol->is_external)
+            usage->shared_offsets[symbol->index] = usage->shared_size;
+}
+
+struct ptx_usage ptx_usage(struct arena *arena, const struct ptx_module *module, const struct ptx_function *kernel,
+                           struct text *log)
+{
+    struct walk walk = {.arena = arena, .module = module, .log = log};
+    walk.nodes = NEW_ARRAY(arena, struct node *, module->symbols.count + 1);
+    uint32_t local_size = saturate(walk_calls(&walk, kernel));
+    walk.usage.local_size = local_size;
+    lay_out_shared(&walk);
+    return walk.usage;
+}
