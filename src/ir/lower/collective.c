@@ -1,7 +1,7 @@
 /* Barriers, and what the lanes of a warp do together. */
 #include "ir/lower/lowering.h"
 
-enum { LANE_BITS = 5, SEGMENT_MASK_POSITION = 8 };
+enum { BARRIER_COUNT = 16, LANE_BITS = 5, SEGMENT_MASK_POSITION = 8 };
 
 /* The last operand; or, in the forms without .sync of old targets, the lanes that are here. */
 static ir_value members(struct lowering *lowering)
@@ -34,7 +34,7 @@ static void lower_block_barrier(struct lowering *lowering)
     unsigned count = lowering->instruction->operand_count;
     bool has_threads = count == (reduces ? 4 : 2);
     ir_value operands[] = {
-        source(lowering, reduces),
+        ir_with(builder, IR_AND, source(lowering, reduces), BARRIER_COUNT - 1),
         has_threads ? source(lowering, reduces + 1) : constant32(builder, 0),
         reduces ? source(lowering, count - 1) : ir_constant(builder, IR_PREDICATE, 0),
     };

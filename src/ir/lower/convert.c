@@ -127,7 +127,7 @@ static ir_value convert_for(struct lowering *lowering, enum ptx_type format, enu
                             ir_value value)
 {
     unsigned bits = ptx_types[format].bits;
-    if (bits < 32)
+    if (bits < 32 && rounding_direction(lowering) == IR_NEAREST)
         return round_to_odd(lowering->builder, operation, &value);
     return ir_compute(lowering->builder, operation, container_of_bits(bits), rounding_direction(lowering), &value);
 }

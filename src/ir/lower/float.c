@@ -3,6 +3,7 @@
  * The 16-bit formats compute in f32. That has more than twice their precision, so rounding a sum or a product twice
  * gives what rounding it once would. Only fma needs more care. */
 #include "ir/lower/formats.h"
+#include "ir/lower/functions.h"
 
 enum { HALF_SIGN = 0x8000, HALF_EXPONENT = 0x7c00, OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
@@ -31,26 +32,29 @@ static ir_value flush_half(struct ir_builder *builder, ir_value bits)
     return choose(builder, is_normal, bits, ir_with(builder, IR_AND, bits, HALF_SIGN));
 }
 
-static ir_value source_bits(struct lowering *lowering, unsigned index, unsigned element)
+static ir_value element_bits(struct ir_builder *builder, enum ptx_type type, ir_value bits, unsigned element)
 {
-    const struct ptx_type_info *type = &ptx_types[operand_at(lowering, index)->type];
-    ir_value bits = source(lowering, index);
-    if (type->count == 1)
+    if (ptx_types[type].count == 1)
         return bits;
-    unsigned width = type->bits / type->count;
-    return resize(lowering->builder, field(lowering->builder, bits, element * width, width, false), IR_B32, false);
+    unsigned width = ptx_types[type].bits / ptx_types[type].count;
+    return resize(builder, field(builder, bits, element * width, width, false), IR_B32, false);
 }
 
-ir_value float_source(struct lowering *lowering, unsigned index, unsigned element)
+static ir_value float_element(struct lowering *lowering, enum ptx_type type, ir_value bits, unsigned element)
 {
     struct ir_builder *builder = lowering->builder;
-    enum ptx_type format = ptx_types[operand_at(lowering, index)->type].element;
-    ir_value bits = source_bits(lowering, index, element);
+    enum ptx_type format = ptx_types[type].element;
+    bits = element_bits(builder, type, bits, element);
     if (!has(lowering, PTX_MOD_FTZ))
         return decode_float(builder, format, bits);
     if (format == PTX_TYPE_F16)
         return decode_float(builder, format, flush_half(builder, bits));
     return ir_unary(builder, IR_FLOAT_FLUSH, decode_float(builder, format, bits));
+}
+
+ir_value float_source(struct lowering *lowering, unsigned index, unsigned element)
+{
+    return float_element(lowering, operand_at(lowering, index)->type, source(lowering, index), element);
 }
 
 static ir_value finish(struct lowering *lowering, ir_value value, bool flushes)
@@ -63,7 +67,7 @@ static ir_value finish(struct lowering *lowering, ir_value value, bool flushes)
         value = saturate(builder, value);
     if (has(lowering, PTX_MOD_RELU))
         value = rectify(builder, value);
-    value = encode_float(builder, format, value, (struct rounding){IR_NEAREST, false, false});
+    value = encode_float(builder, format, value, (struct rounding){.direction = rounding_direction(lowering)});
     return flushes && format == PTX_TYPE_F16 ? flush_half(builder, value) : value;
 }
 
@@ -72,24 +76,41 @@ static ir_value zero_out_of_bounds(struct lowering *lowering, ir_value result, u
 {
     struct ir_builder *builder = lowering->builder;
     for (unsigned index = 1; index <= 2; index++) {
-        ir_value magnitude = field(builder, source_bits(lowering, index, element), 0, 15, false);
+        ir_value magnitude = field(builder, source(lowering, index), 16 * element, 15, false);
         result =
             choose(builder, ir_with(builder, IR_EQUAL, magnitude, OUT_OF_BOUNDS_NAN), constant32(builder, 0), result);
     }
     return result;
 }
 
-static void map_elements(struct lowering *lowering, float_function *function, bool flushes)
+/* The bits of an instruction's sources. */
+struct sources {
+    unsigned count;
+    enum ptx_type types[MOST_FLOAT_SOURCES];
+    ir_value bits[MOST_FLOAT_SOURCES];
+};
+
+static struct sources read_sources(struct lowering *lowering)
+{
+    struct sources sources = {.count = lowering->instruction->operand_count - 1};
+    for (unsigned index = 0; index < sources.count; index++) {
+        sources.types[index] = operand_at(lowering, index + 1)->type;
+        sources.bits[index] = source(lowering, index + 1);
+    }
+    return sources;
+}
+
+static void map_elements(struct lowering *lowering, struct sources sources, float_function *function, bool flushes)
 {
     struct ir_builder *builder = lowering->builder;
     const struct ptx_type_info *type = type_at(lowering, 0);
     unsigned width = type->bits / type->count;
     ir_value packed = NULL;
     for (unsigned element = 0; element < type->count; element++) {
-        ir_value sources[MOST_FLOAT_SOURCES] = {0};
-        for (unsigned index = 1; index < lowering->instruction->operand_count; index++)
-            sources[index - 1] = float_source(lowering, index, element);
-        ir_value result = finish(lowering, function(lowering, sources), flushes);
+        ir_value values[MOST_FLOAT_SOURCES] = {0};
+        for (unsigned index = 0; index < sources.count; index++)
+            values[index] = float_element(lowering, sources.types[index], sources.bits[index], element);
+        ir_value result = finish(lowering, function(lowering, values), flushes);
         if (has(lowering, PTX_MOD_OOB))
             result = zero_out_of_bounds(lowering, result, element);
         result = resize(builder, result, container_of_bits(type->bits), false);
@@ -100,12 +121,12 @@ static void map_elements(struct lowering *lowering, float_function *function, bo
 
 void map_floats(struct lowering *lowering, float_function *function)
 {
-    map_elements(lowering, function, has(lowering, PTX_MOD_FTZ));
+    map_elements(lowering, read_sources(lowering), function, has(lowering, PTX_MOD_FTZ));
 }
 
 void map_normal_floats(struct lowering *lowering, float_function *function)
 {
-    map_elements(lowering, function, false);
+    map_elements(lowering, read_sources(lowering), function, false);
 }
 
 static ir_value rounded(struct lowering *lowering, enum ir_operation operation, const ir_value *operands)
@@ -115,8 +136,9 @@ static ir_value rounded(struct lowering *lowering, enum ir_operation operation, 
 
 static ir_value multiply_add(struct lowering *lowering, const ir_value *sources)
 {
-    return is_narrow(lowering) ? round_to_odd(lowering->builder, IR_FLOAT_MULTIPLY_ADD, sources)
-                               : rounded(lowering, IR_FLOAT_MULTIPLY_ADD, sources);
+    return is_narrow(lowering) && rounding_direction(lowering) == IR_NEAREST
+               ? round_to_odd(lowering->builder, IR_FLOAT_MULTIPLY_ADD, sources)
+               : rounded(lowering, IR_FLOAT_MULTIPLY_ADD, sources);
 }
 
 void lower_fma(struct lowering *lowering)
@@ -129,9 +151,31 @@ static ir_value sum(struct lowering *lowering, const ir_value *sources)
     return rounded(lowering, is(lowering, PTX_OP_SUB) ? IR_FLOAT_SUBTRACT : IR_FLOAT_ADD, sources);
 }
 
+static ir_value fused_sum(struct lowering *lowering, const ir_value *sources)
+{
+    const struct fusion *fusion = current_fusion(lowering);
+    bool subtracts = is(lowering, PTX_OP_SUB);
+    ir_value operands[] = {sources[0], sources[1], sources[2]};
+    if (fusion->is_negated != (subtracts && fusion->term == 1))
+        operands[0] = ir_unary(lowering->builder, IR_FLOAT_NEGATE, operands[0]);
+    if (subtracts && fusion->term == 0)
+        operands[2] = ir_unary(lowering->builder, IR_FLOAT_NEGATE, operands[2]);
+    return multiply_add(lowering, operands);
+}
+
 void lower_float_sum(struct lowering *lowering)
 {
-    map_floats(lowering, sum);
+    const struct fusion *fusion = current_fusion(lowering);
+    if (!fusion) {
+        map_floats(lowering, sum);
+        return;
+    }
+    enum ptx_type type = lowering->instruction->types[0];
+    struct sources sources = {3,
+                              {type, type, type},
+                              {ir_get(lowering->builder, fusion->factors[0]),
+                               ir_get(lowering->builder, fusion->factors[1]), source(lowering, 2 - fusion->term)}};
+    map_elements(lowering, sources, fused_sum, has(lowering, PTX_MOD_FTZ));
 }
 
 static ir_value product(struct lowering *lowering, const ir_value *sources)
@@ -141,6 +185,9 @@ static ir_value product(struct lowering *lowering, const ir_value *sources)
 
 void lower_float_product(struct lowering *lowering)
 {
+    const struct fusion *fusion = current_fusion(lowering);
+    for (unsigned index = 0; fusion && index < 2; index++)
+        ir_set(lowering->builder, fusion->factors[index], source(lowering, index + 1));
     map_floats(lowering, product);
 }
 

@@ -28,12 +28,20 @@ struct storage {
     LIST(struct word) words;
 };
 
+/* A multiplication keeps its factors, and each addition that fuses with it reads them in place of one term. */
+struct fusion {
+    struct ir_variable *factors[2];
+    unsigned term;
+    bool is_negated;
+};
+
 /* What is known of a function, whichever way it is called. */
 struct procedure {
     const struct ptx_function *function;
     const struct ptx_body *body;
     struct layout *layouts; /* By variable. */
     bool *is_label;         /* By instruction, and one more for the end. */
+    struct fusion *fusions; /* By instruction. */
     bool allocates;
     LIST(struct procedure *) callees; /* Once for each call that may reach them. */
     uint32_t call_count;
@@ -72,6 +80,12 @@ struct procedures {
 struct procedures plan_calls(struct lowering *lowering);
 /* Whether an indirect call may reach the function. */
 bool fits_call(const struct ptx_function *function, const struct ptx_instruction *call);
+
+/* fuse.c */
+
+struct fusion *plan_fusions(struct lowering *lowering, const struct procedure *procedure);
+/* NULL unless the instruction is part of an fma. */
+const struct fusion *current_fusion(const struct lowering *lowering);
 
 /* frame.c */
 

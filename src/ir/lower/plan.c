@@ -144,6 +144,7 @@ static struct procedures order_callees_first(struct lowering *lowering)
         if (!procedure->is_visited) {
             procedure->is_visited = procedure->is_on_path = true;
             survey(lowering, procedure);
+            procedure->fusions = plan_fusions(lowering, procedure);
         }
         if (step->next_callee == procedure->callees.count) {
             procedure->is_on_path = false;

@@ -2,7 +2,7 @@
 #include "ir/lower/lowering.h"
 
 /* Cooperative groups find a grid's workspace in %envreg1 and 2, and a block's at %reserved_smem_offset_1. */
-enum { WORKSPACE_HIGH = 1, WORKSPACE_LOW = 2, RESERVED_SHARED_STEP = 64 };
+enum { WORKSPACE_HIGH = 1, WORKSPACE_LOW = 2, RESERVED_SHARED_USED = 288 };
 
 /* The fourth component of each vector is zero. */
 static ir_value component(struct ir_builder *builder, enum ir_special x, int64_t axis)
@@ -53,11 +53,6 @@ static ir_value environment(struct ir_builder *builder, int64_t number)
     return number == WORKSPACE_HIGH ? high_word(builder, workspace) : resize(builder, workspace, IR_B32, false);
 }
 
-static ir_value reserved_shared(struct ir_builder *builder, uint32_t offset)
-{
-    return ir_with(builder, IR_ADD, ir_special(builder, IR_SHARED_ORIGIN), offset);
-}
-
 static ir_value read_clock(struct lowering *lowering, enum ir_builtin clock)
 {
     return call_builtin(lowering, clock, IR_B64, 0, NULL);
@@ -102,14 +97,14 @@ ir_value read_special_register(struct lowering *lowering, const struct ptx_opera
         return resize(builder, read_clock(lowering, IR_BUILTIN_GLOBAL_TIME), IR_B32, false);
     case PTX_SPECIAL_GLOBALTIMER_HI: return high_word(builder, read_clock(lowering, IR_BUILTIN_GLOBAL_TIME));
 
-    case PTX_SPECIAL_RESERVED_SMEM_OFFSET_BEGIN: return reserved_shared(builder, 0);
-    case PTX_SPECIAL_RESERVED_SMEM_OFFSET: return reserved_shared(builder, (uint32_t)number * RESERVED_SHARED_STEP);
-    case PTX_SPECIAL_RESERVED_SMEM_OFFSET_END: return reserved_shared(builder, lowering->options.shared_start);
+    case PTX_SPECIAL_RESERVED_SMEM_OFFSET_BEGIN: return constant32(builder, 0);
+    case PTX_SPECIAL_RESERVED_SMEM_OFFSET: return ir_special(builder, IR_SHARED_ORIGIN);
+    case PTX_SPECIAL_RESERVED_SMEM_OFFSET_END: return constant32(builder, RESERVED_SHARED_USED);
     case PTX_SPECIAL_RESERVED_SMEM_OFFSET_CAP: return constant32(builder, lowering->options.shared_start);
     case PTX_SPECIAL_DYNAMIC_SMEM_SIZE: return ir_special(builder, IR_DYNAMIC_SHARED_SIZE);
     case PTX_SPECIAL_TOTAL_SMEM_SIZE: return total_shared_size(lowering);
     case PTX_SPECIAL_AGGR_SMEM_SIZE:
-        return ir_with(builder, IR_ADD, total_shared_size(lowering), lowering->options.shared_start);
+        return ir_with(builder, IR_ADD, ir_special(builder, IR_DYNAMIC_SHARED_SIZE), builder->program->shared_size);
 
     case PTX_SPECIAL_ENVREG: return environment(builder, number);
     /* No performance counter runs, and no graph is launched from the device. */
