@@ -112,7 +112,7 @@ static ir_value sinusoid(struct lowering *lowering, const ir_value *sources)
     ir_value square = ir_binary(builder, IR_FLOAT_MULTIPLY, angle, angle);
     ir_value sign = ir_with(builder, IR_SHIFT_LEFT, shifted, 31);
     ir_value unit = ir_binary(builder, IR_OR, sign, float_like(builder, x, 1));
-    if (lowering->instruction->opcode == PTX_OP_COS)
+    if (is(lowering, PTX_OP_COS))
         return ir_binary(builder, IR_FLOAT_MULTIPLY, polynomial(builder, square, cosine, COUNT_OF(cosine)), unit);
     ir_value value = ir_binary(builder, IR_FLOAT_MULTIPLY, polynomial(builder, square, sine, COUNT_OF(sine)), angle);
     return ir_binary(builder, IR_FLOAT_MULTIPLY, clamp(builder, value, -1, 1), unit);

@@ -82,7 +82,7 @@ void lower_atomic(struct lowering *lowering)
     if (has(lowering, PTX_MOD_ASYNC))
         unsupported(lowering);
     const struct ptx_type_info *type = type_at(lowering, 0);
-    bool has_result = lowering->instruction->opcode == PTX_OP_ATOM;
+    bool has_result = is(lowering, PTX_OP_ATOM);
     struct address address = read_address(lowering, operand_at(lowering, has_result), instruction_space(lowering));
     if (type->bits == 128) {
         exchange_wide(lowering, address);

@@ -45,7 +45,7 @@ static enum ir_operation right_shift(const struct lowering *lowering)
 
 void lower_shift(struct lowering *lowering)
 {
-    enum ir_operation operation = lowering->instruction->opcode == PTX_OP_SHL ? IR_SHIFT_LEFT : right_shift(lowering);
+    enum ir_operation operation = is(lowering, PTX_OP_SHL) ? IR_SHIFT_LEFT : right_shift(lowering);
     ir_value value = source(lowering, 1), count = source(lowering, 2);
     set_result(lowering, ir_binary(lowering->builder, operation, value, count));
 }

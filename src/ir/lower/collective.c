@@ -131,7 +131,7 @@ static ir_value reduce_floats(struct lowering *lowering, ir_value value)
         value = magnitude_of(builder, value);
     uint32_t for_nan = largest == has(lowering, PTX_MOD_PROPAGATE_NAN) ? INT32_MAX : (uint32_t)INT32_MIN;
     value = choose(builder, is_nan(builder, value), constant32(builder, for_nan), flip_negative(builder, value));
-    value = flip_negative(builder, reduce(lowering, largest ? IR_MAXIMUM_SIGNED : IR_MINIMUM_SIGNED, value));
+    value = flip_negative(builder, reduce(lowering, extreme_operation(largest, true), value));
     return choose(builder, is_nan(builder, value), constant32(builder, IR_SINGLE_NAN), value);
 }
 
@@ -139,8 +139,8 @@ void lower_redux(struct lowering *lowering)
 {
     bool is_signed = is_signed_type(type_at(lowering, 0));
     const struct modifier_meaning operations[] = {
-        {PTX_MOD_MIN, is_signed ? IR_MINIMUM_SIGNED : IR_MINIMUM_UNSIGNED},
-        {PTX_MOD_MAX, is_signed ? IR_MAXIMUM_SIGNED : IR_MAXIMUM_UNSIGNED},
+        {PTX_MOD_MIN, extreme_operation(false, is_signed)},
+        {PTX_MOD_MAX, extreme_operation(true, is_signed)},
         {PTX_MOD_AND, IR_AND},
         {PTX_MOD_OR, IR_OR},
         {PTX_MOD_XOR, IR_XOR},

@@ -48,8 +48,8 @@ ir_value negate(struct ir_builder *builder, ir_value value)
 
 ir_value absolute_difference(struct ir_builder *builder, ir_value a, ir_value b, bool is_signed)
 {
-    ir_value larger = ir_binary(builder, is_signed ? IR_MAXIMUM_SIGNED : IR_MAXIMUM_UNSIGNED, a, b);
-    ir_value smaller = ir_binary(builder, is_signed ? IR_MINIMUM_SIGNED : IR_MINIMUM_UNSIGNED, a, b);
+    ir_value larger = ir_binary(builder, extreme_operation(true, is_signed), a, b);
+    ir_value smaller = ir_binary(builder, extreme_operation(false, is_signed), a, b);
     return ir_binary(builder, IR_SUBTRACT, larger, smaller);
 }
 

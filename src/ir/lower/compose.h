@@ -33,6 +33,13 @@ ir_value is_nan(struct ir_builder *builder, ir_value value);
 ir_value magnitude_of(struct ir_builder *builder, ir_value value);
 ir_value sign_of(struct ir_builder *builder, ir_value value);
 
+static inline enum ir_operation extreme_operation(bool largest, bool is_signed)
+{
+    if (largest)
+        return is_signed ? IR_MAXIMUM_SIGNED : IR_MAXIMUM_UNSIGNED;
+    return is_signed ? IR_MINIMUM_SIGNED : IR_MINIMUM_UNSIGNED;
+}
+
 static inline uint64_t low_bits(unsigned count)
 {
     return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;

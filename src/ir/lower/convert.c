@@ -129,6 +129,8 @@ static ir_value convert_for(struct lowering *lowering, enum ptx_type format, enu
     unsigned bits = ptx_types[format].bits;
     if (bits < 32 && rounding_direction(lowering) == IR_NEAREST)
         return round_to_odd(lowering->builder, operation, &value);
+    if (bits == 32 && operation == IR_FLOAT_NARROW && has(lowering, PTX_MOD_FTZ))
+        return round_for_flushing(lowering->builder, operation, rounding_direction(lowering), &value);
     return ir_compute(lowering->builder, operation, container_of_bits(bits), rounding_direction(lowering), &value);
 }
 

@@ -7,11 +7,6 @@
 
 enum { HALF_SIGN = 0x8000, HALF_EXPONENT = 0x7c00, OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
-static bool is(const struct lowering *lowering, enum ptx_opcode opcode)
-{
-    return lowering->instruction->opcode == opcode;
-}
-
 static bool is_narrow(const struct lowering *lowering)
 {
     return ptx_types[type_at(lowering, 0)->element].bits < 32;
@@ -131,6 +126,11 @@ void map_normal_floats(struct lowering *lowering, float_function *function)
 
 static ir_value rounded(struct lowering *lowering, enum ir_operation operation, const ir_value *operands)
 {
+    bool may_underflow =
+        operation == IR_FLOAT_MULTIPLY || operation == IR_FLOAT_MULTIPLY_ADD || operation == IR_FLOAT_DIVIDE;
+    bool is_approximate = has(lowering, PTX_MOD_APPROX) || has(lowering, PTX_MOD_FULL);
+    if (has(lowering, PTX_MOD_FTZ) && type_at(lowering, 0)->element == PTX_TYPE_F32 && may_underflow && !is_approximate)
+        return round_for_flushing(lowering->builder, operation, rounding_direction(lowering), operands);
     return ir_compute(lowering->builder, operation, operands[0]->type, rounding_direction(lowering), operands);
 }
 

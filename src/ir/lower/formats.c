@@ -141,6 +141,19 @@ ir_value round_to_odd(struct ir_builder *builder, enum ir_operation operation, c
     return choose(builder, is_nonzero(builder, ir_with(builder, IR_AND, below, 1)), below, above);
 }
 
+/* Twice the result is normal where that is in doubt. */
+ir_value round_for_flushing(struct ir_builder *builder, enum ir_operation operation, enum ir_rounding direction,
+                            const ir_value *operands)
+{
+    ir_value doubled[MOST_FLOAT_SOURCES];
+    for (int index = 0; index < ir_operations[operation].operand_count; index++)
+        doubled[index] = index == 1 ? operands[1] : ir_binary(builder, IR_FLOAT_ADD, operands[index], operands[index]);
+    ir_value result = ir_compute(builder, operation, IR_B32, direction, operands);
+    ir_value twice = ir_unary(builder, IR_FLOAT_ABSOLUTE, ir_compute(builder, operation, IR_B32, direction, doubled));
+    ir_value is_tiny = ir_binary(builder, IR_FLOAT_LESS, twice, float_like(builder, twice, 0x1p-125));
+    return choose(builder, is_tiny, ir_binary(builder, IR_FLOAT_MULTIPLY, result, constant32(builder, 0)), result);
+}
+
 ir_value saturate(struct ir_builder *builder, ir_value value)
 {
     ir_value zero = float_like(builder, value, 0), one = float_like(builder, value, 1);

@@ -14,6 +14,10 @@ ir_value decode_float(struct ir_builder *builder, enum ptx_type format, ir_value
 ir_value encode_float(struct ir_builder *builder, enum ptx_type format, ir_value value, struct rounding rounding);
 /* An f32 result that can be rounded again to a narrower format, as if it were exact. */
 ir_value round_to_odd(struct ir_builder *builder, enum ir_operation operation, const ir_value *operands);
+/* A product, fma, quotient or narrowing that is to be flushed. The GPU decides that on a result rounded to full
+ * precision, so one that would be rounded up to the smallest normal number may go too. This makes it zero. */
+ir_value round_for_flushing(struct ir_builder *builder, enum ir_operation operation, enum ir_rounding direction,
+                            const ir_value *operands);
 /* To [0, 1]; a NaN gives 0. */
 ir_value saturate(struct ir_builder *builder, ir_value value);
 /* A negative number gives 0. */

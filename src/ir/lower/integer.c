@@ -9,11 +9,6 @@ static bool is_signed(const struct lowering *lowering)
     return is_signed_type(type_at(lowering, 0));
 }
 
-static bool is(const struct lowering *lowering, enum ptx_opcode opcode)
-{
-    return lowering->instruction->opcode == opcode;
-}
-
 typedef ir_value element_function(struct lowering *lowering, ir_value a, ir_value b);
 
 /* Applies the function to each extended element of the first and the last source. */
@@ -138,9 +133,8 @@ void lower_sign_change(struct lowering *lowering)
 
 static ir_value extreme(struct lowering *lowering, ir_value a, ir_value b)
 {
-    static const enum ir_operation operations[2][2] = {{IR_MINIMUM_UNSIGNED, IR_MINIMUM_SIGNED},
-                                                       {IR_MAXIMUM_UNSIGNED, IR_MAXIMUM_SIGNED}};
-    ir_value result = ir_binary(lowering->builder, operations[is(lowering, PTX_OP_MAX)][is_signed(lowering)], a, b);
+    ir_value result =
+        ir_binary(lowering->builder, extreme_operation(is(lowering, PTX_OP_MAX), is_signed(lowering)), a, b);
     return has(lowering, PTX_MOD_RELU) ? ir_with(lowering->builder, IR_MAXIMUM_SIGNED, result, 0) : result;
 }
 

@@ -36,6 +36,11 @@ PRINTF_LIKE(2, 3) _Noreturn void refuse(struct lowering *lowering, const char *f
 
 /* The instruction. */
 
+static inline bool is(const struct lowering *lowering, enum ptx_opcode opcode)
+{
+    return lowering->instruction->opcode == opcode;
+}
+
 static inline bool has(const struct lowering *lowering, enum ptx_modifier modifier)
 {
     return ptx_has(lowering->instruction, modifier);

@@ -1,4 +1,6 @@
-/* Video instructions. The scalar ones compute in B64, where their 34-bit results are exact. */
+/* Video instructions. The scalar ones compute in B64, where their 34-bit results are exact.
+ *
+ * Current GPUs emulate these, and depart from the ISA in some rare scalar forms. We follow an H100, and say where. */
 #include <string.h>
 
 #include "ir/lower/lowering.h"
@@ -36,7 +38,8 @@ static ir_value shift(struct lowering *lowering, enum ir_operation operation, ir
     count = resize(builder, count, IR_B32, false);
     count = has(lowering, PTX_MOD_WRAP) ? ir_with(builder, IR_AND, count, 31)
                                         : ir_with(builder, IR_MINIMUM_UNSIGNED, count, 32);
-    return field(builder, ir_binary(builder, operation, value, count), 0, 34, true);
+    value = ir_binary(builder, operation, value, count);
+    return has(lowering, PTX_MOD_SAT) ? field(builder, value, 0, 34, true) : value;
 }
 
 /* Rounds away from zero. */
@@ -74,37 +77,59 @@ static ir_value operate(struct lowering *lowering, ir_value a, ir_value b)
     }
 }
 
-static ir_value operate_within(struct lowering *lowering, ir_value a, ir_value b, unsigned width)
-{
-    ir_value result = operate(lowering, a, b);
-    if (!has(lowering, PTX_MOD_SAT))
-        return result;
-    return clamp_to_width(lowering->builder, result, width, is_signed_operand(lowering, 0));
-}
-
 static ir_value replace_part(struct ir_builder *builder, ir_value whole, ir_value value, struct part part)
 {
     whole = ir_with(builder, IR_AND, whole, (uint32_t)~(low_bits(part.width) << part.position));
     return deposit(builder, whole, resize(builder, value, IR_B32, false), part.position, part.width);
 }
 
+static bool is_sum(const struct lowering *lowering)
+{
+    return is(lowering, PTX_OP_VADD) || is(lowering, PTX_OP_VSUB);
+}
+
+static ir_value saturate_scalar(struct lowering *lowering, ir_value value, unsigned width)
+{
+    struct ir_builder *builder = lowering->builder;
+    bool is_signed = is_signed_operand(lowering, 0);
+    if (width < 32) /* Unlike the ISA: a negative value gives the upper bound too. */
+        return ir_with(builder, IR_MINIMUM_UNSIGNED, value, low_bits(width - is_signed));
+    if (!is_signed && (is_sum(lowering) || is(lowering, PTX_OP_VABSDIFF)))
+        return ir_with(builder, IR_MAXIMUM_SIGNED, value, 0); /* Unlike the ISA: no upper bound. */
+    return clamp_to_width(builder, value, width, is_signed);
+}
+
+/* Unlike the ISA: a sum is cut to 32 bits first, and vset takes the sign from its first source. */
+static ir_value secondary_extreme(struct lowering *lowering, ir_value value)
+{
+    struct ir_builder *builder = lowering->builder;
+    bool is_signed = is_signed_type(type_at(lowering, 0));
+    if (is_sum(lowering))
+        value = field(builder, value, 0, 32, true);
+    ir_value c = resize(builder, source(lowering, 3), IR_B64, is_signed);
+    return ir_binary(builder, extreme_operation(has(lowering, PTX_MOD_MAX), is_signed), value, c);
+}
+
 void lower_scalar_video(struct lowering *lowering)
 {
-    static const struct modifier_meaning secondaries[] = {
-        {PTX_MOD_MIN, IR_MINIMUM_SIGNED}, {PTX_MOD_MAX, IR_MAXIMUM_SIGNED}, {PTX_MOD_NONE, IR_ADD}};
     struct ir_builder *builder = lowering->builder;
     struct part part = selected_part(operand_at(lowering, 0));
-    ir_value a = read_part(lowering, 1), b = read_part(lowering, 2);
-    ir_value result = operate_within(lowering, a, b, part.width);
-    if (has(lowering, PTX_MOD_ADD) || has(lowering, PTX_MOD_MIN) || has(lowering, PTX_MOD_MAX)) {
-        ir_value c = resize(builder, source(lowering, 3), IR_B64, is_signed_operand(lowering, 0));
-        result = ir_binary(builder, meaning_of(lowering, secondaries), result, c);
+    ir_value a = read_part(lowering, 1), b = read_part(lowering, 2), result = operate(lowering, a, b);
+    if (has(lowering, PTX_MOD_SAT))
+        result = saturate_scalar(lowering, result, part.width);
+    if (has(lowering, PTX_MOD_MIN) || has(lowering, PTX_MOD_MAX)) {
+        result = secondary_extreme(lowering, result);
+    } else if (has(lowering, PTX_MOD_ADD)) {
+        result = ir_binary(builder, IR_ADD, resize(builder, result, IR_B32, false), source(lowering, 3));
     } else if (lowering->instruction->operand_count > 3) {
+        if (part.width == 16) /* Unlike the ISA: .h1 takes the upper half of the result. */
+            result = ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, result, part.position);
         result = replace_part(builder, source(lowering, 3), result, part);
     }
     set_result(lowering, result);
 }
 
+/* Unlike the ISA: every whole word is read as signed. */
 void lower_vmad(struct lowering *lowering)
 {
     static const struct modifier_meaning scales[] = {{PTX_MOD_SHR7, 7}, {PTX_MOD_SHR15, 15}, {PTX_MOD_NONE, 0}};
@@ -113,18 +138,15 @@ void lower_vmad(struct lowering *lowering)
     bool negates_addend = operand_at(lowering, 3)->negated;
     bool is_signed =
         is_signed_operand(lowering, 1) || is_signed_operand(lowering, 2) || negates_product || negates_addend;
-    ir_value a = read_part(lowering, 1), b = read_part(lowering, 2);
-    ir_value product = ir_binary(builder, IR_MULTIPLY, a, b);
-    ir_value addend = resize(builder, source(lowering, 3), IR_B64, is_signed);
+    ir_value a = field(builder, read_part(lowering, 1), 0, 32, true),
+             b = field(builder, read_part(lowering, 2), 0, 32, true);
+    ir_value product = ir_binary(builder, IR_MULTIPLY, a, b),
+             addend = resize(builder, source(lowering, 3), IR_B64, true);
     ir_value result = ir_binary(builder, negates_addend ? IR_SUBTRACT : IR_ADD,
                                 negates_product ? negate(builder, product) : product, addend);
     result = ir_with(builder, IR_ADD, result, has(lowering, PTX_MOD_PO));
-    result = ir_with(builder, is_signed ? IR_SHIFT_RIGHT_SIGNED : IR_SHIFT_RIGHT_UNSIGNED, result,
-                     meaning_of(lowering, scales));
-    if (has(lowering, PTX_MOD_SAT))
-        result = is_signed ? clamp_to_width(builder, result, 32, true)
-                           : ir_with(builder, IR_MINIMUM_UNSIGNED, result, UINT32_MAX);
-    set_result(lowering, result);
+    result = ir_with(builder, IR_SHIFT_RIGHT_SIGNED, result, meaning_of(lowering, scales));
+    set_result(lowering, has(lowering, PTX_MOD_SAT) ? clamp_to_width(builder, result, 32, is_signed) : result);
 }
 
 /* A selector numbers the elements of both sources, and lists the highest lane first. */
@@ -146,7 +168,9 @@ static void lower_video_lanes(struct lowering *lowering, unsigned count)
         if (mask && !strchr(mask, '0' + (int)lane))
             continue;
         ir_value a = read_lane(lowering, 1, lane, count), b = read_lane(lowering, 2, lane, count);
-        ir_value value = operate_within(lowering, a, b, width);
+        ir_value value = operate(lowering, a, b);
+        if (has(lowering, PTX_MOD_SAT))
+            value = clamp_to_width(lowering->builder, value, width, is_signed_operand(lowering, 0));
         result = has(lowering, PTX_MOD_ADD)
                      ? ir_binary(lowering->builder, IR_ADD, result, value)
                      : replace_part(lowering->builder, result, value, (struct part){lane * width, width});
