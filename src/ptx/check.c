@@ -47,13 +47,16 @@ static bool scalar_fits(const struct checker *checker, const struct slot *slot, 
         return !is_destination(slot) && (constant_suits(constant_of(operand), slot->type) ||
                                          (is_element && constant_is_integer(constant_of(operand))));
     case PTX_OPERAND_SPECIAL:
-        return (slot->kind == SLOT_SOURCE_OR_SPECIAL || slot->kind == SLOT_SOURCE_OR_SYMBOL) &&
+        return (slot->kind == SLOT_SOURCE_OR_SPECIAL || slot->kind == SLOT_SOURCE_OR_SYMBOL ||
+                (slot->kind == SLOT_SOURCE && is_element)) &&
                (slot->type == PTX_TYPE_PRED) == (ptx_specials[operand->index].type == PTX_TYPE_PRED);
     case PTX_OPERAND_SYMBOL:
         /* ptxas takes `name + 4` wherever it takes a number, but the bare name only where the ISA says so. */
         return (slot->kind == SLOT_SOURCE_OR_SYMBOL || (slot->kind == SLOT_SOURCE && operand->value)) &&
                ptx_types[slot->type].bits >= 16;
-    case PTX_OPERAND_SINK: return slot->kind == SLOT_DESTINATION_OR_SINK || (is_element && is_destination(slot));
+    case PTX_OPERAND_SINK:
+        return slot->kind == SLOT_DESTINATION_OR_SINK || slot->kind == SLOT_SOURCE_OR_GAP ||
+               (is_element && is_destination(slot));
     default: return false;
     }
 }
@@ -65,11 +68,7 @@ static struct slot element_slot(const struct slot *slot, const struct ptx_operan
     if (slot->length != SLOT_PARTS)
         return element;
     uint32_t count = vector->element_count, bits = count == 2 || count == 4 ? ptx_types[slot->type].bits / count : 0;
-    element.type = bits == 8    ? PTX_TYPE_B8
-                   : bits == 16 ? PTX_TYPE_B16
-                   : bits == 32 ? PTX_TYPE_B32
-                   : bits == 64 ? PTX_TYPE_B64
-                                : PTX_TYPE_NONE;
+    element.type = bits >= 8 ? ptx_bits_type(bits) : PTX_TYPE_NONE;
     return element;
 }
 
@@ -125,8 +124,8 @@ static bool operand_fits(const struct checker *checker, const struct spelling *s
                base_fits(checker, operand->elements, ptx_spaces_named(&spelling->instruction));
     default:
         if (operand->kind != PTX_OPERAND_PAIR)
-            return value_fits(checker, slot, operand);
-        return slot->may_be_pair && scalar_fits(checker, &predicate_slot, &operand->elements[1], false) &&
+            return slot->pair != SLOT_PAIRED && value_fits(checker, slot, operand);
+        return slot->pair != SLOT_SINGLE && scalar_fits(checker, &predicate_slot, &operand->elements[1], false) &&
                (operand->elements->kind == PTX_OPERAND_SINK || value_fits(checker, slot, operand->elements));
     }
 }
@@ -210,6 +209,8 @@ static const char *describe(struct arena *arena, const struct slot *slot)
         return arena_format(arena, "a vector of %d .%s", slot->length, type);
     if (slot->length < 0)
         return arena_format(arena, "a vector %s .%s", slot->length == SLOT_PARTS ? "that makes up a" : "of", type);
+    if (slot->pair == SLOT_PAIRED)
+        return arena_format(arena, "a register of type .%s and a predicate, as in d|p", type);
     return arena_format(arena, "a register%s of type .%s", is_destination(slot) ? "" : " or a constant", type);
 }
 

@@ -6,13 +6,15 @@
  * Operands  d  a destination register        a  a register or a constant            m  an address in brackets
  *           x  the same, or `_`              s  the same, or a special register     t  a handle and its coordinates
  *           n  an integer constant           v  the same, or a variable's address   l  a label     L  a list
+ *           g  like a, or `_` for a gap
  *   and after the letter, in this order:
  *           :u32   its type; `:1` is the instruction's second type, `:w` is twice its first. By default its first.
- *           *4     a vector; `*v` and `*x` are as long as .v4 or .x4 says, `*?` has any length, `*%` makes up the
+ *           *4     a vector; `*v` (at most 128 bits) and `*x` are as long as .v4 or .x4 says,
+ *                  `*?` has any length, `*%` makes up the
  *                  type from 2 or 4 parts, and `*A`, `*B` and `*C` are a thread's share of that matrix
  *           .$set  the selectors that it may have
  *           +      a wider register will do
- *           |p     a predicate may follow it
+ *           |p     a predicate may follow it; with `|P` one must
  *           =word  it is there only with that modifier
  *   A `-` before the letter allows a minus sign. A predicate source always allows `!`.
  *
@@ -24,7 +26,8 @@
 // clang-format off
 const struct form_set ptx_form_sets[] = {
     {"signed",     "s32|s64|s16"},
-    {"integer",    "s32|u32|s64|u64|s16|u16"},
+    {"unsigned",   "u32|u64|u16"},
+    {"integer",    "$signed|$unsigned"},
     {"long",       "s32|u32|s64@/4.3|u64@/4.3"},
     {"word",       "s32|u32"},
     {"bits",       "b32|b64|b16"},
@@ -40,20 +43,19 @@ const struct form_set ptx_form_sets[] = {
     {"round",      "rn|rz|rm|rp"},
     {"integral",   "rni|rzi|rmi|rpi"},
     {"order",      "eq|ne|lt|le|gt|ge"},
-    {"unsigned",   "$order|lo|ls|hi|hs"},
+    {"ordinal",    "$order|lo|ls|hi|hs"},
     {"unordered",  "$order|equ|neu|ltu|leu|gtu|geu|num|nan"},
+    {"truth",      "$word|f32|f16@53/4.2|bf16@90/7.8"},
     {"logic",      "and|or|xor"},
     {"cta",        "shared|shared::cta@/7.8"},
     {"shared",     "$cta|shared::cluster@90/7.8"},
-    {"space",      "global|$shared|local|const|param|param::entry@/8.3|param::func@/8.3"},
-    {"writable",   "global|$shared|local|param|param::func@/8.3"},
+    {"writable",   "$shared|local|param|param::func@/8.3"},
     {"window",     "global|$shared|local|const|param@70/7.7|param::entry@70/8.3"},
     {"scope",      "cta|gpu|sys|cluster@90/7.8"},
-    {"semantics",  "relaxed@70/6.0|acquire@70/6.0|release@70/6.0|acq_rel@70/6.0"},
-    {"atomic",     "global|$shared"},
-    {"vector",     "v2|v4|v8@100/8.8"},
+    {"releasing",  "relaxed@70/6.0|release@70/6.0"},
+    {"semantics",  "$releasing|acquire@70/6.0|acq_rel@70/6.0"},
     {"L1",         "~L1::*@70/7.4"},
-    {"L2",         "L2::evict_normal@100/8.8|L2::evict_first@100/8.8|L2::evict_last@100/8.8"},
+    {"L2",         "L2::evict_normal|L2::evict_first|L2::evict_last"},
     {"hint",       "L2::cache_hint@80/7.4"},
     {"fetch",      "L2::64B@75/7.4|L2::128B@75/7.4|L2::256B@80/7.4"},
     {"evict",      "~L2::evict_*"},
@@ -68,7 +70,7 @@ const struct form_set ptx_form_sets[] = {
     {"geometry",   "$surface|cube|acube|2dms|a2dms"},
     {"outside",    "trap|clamp|zero"},
     {"texel",      "u32|s32|f32"},
-    {"property",   "width|height|depth|channel_data_type|channel_order|array_size"},
+    {"property",   "width|height|depth|channel_data_type|channel_order|array_size@/4.1"},
     {"layout",     "row|col"},
     {"tile",       "m16n16k16|m8n32k16@/6.1|m32n8k16@/6.1"},
     {"byte",       "s8|u8"},
@@ -118,7 +120,7 @@ const struct form ptx_forms[] = {
     {"not", "$bits|pred", "d a", ""},
     {"cnot", "$bits", "d a", ""},
     {"lop3", "b32", "d a a a n", "50/4.3"},
-    {"lop3", "and|or b32", "d|p a a a n a:pred", "70/8.2"},
+    {"lop3", "and|or b32", "d|P a a a n a:pred", "70/8.2"},
     {"shl", "$bits", "d a a:u32", ""},
     {"shr", "$bits|$integer", "d a a:u32", ""},
     {"shf", "l|r clamp|wrap b32", "d a a a:u32", "32/3.1"},
@@ -142,7 +144,7 @@ const struct form ptx_forms[] = {
     {"fma|mad", "$round {ftz} {sat} f32", "d a a a", ""},
     {"fma|mad", "$round f64", "d a a a", ""},
     {"fma", "$round {ftz} f32x2", "d a a a", "100/8.6"},
-    {"fma", "rn {ftz} {sat|relu@80/7.0} {oob@90/8.1} $half", "d a a a", "53/4.2"},
+    {"fma", "rn {ftz|oob@90/8.1} {sat|relu@80/7.0} $half", "d a a a", "53/4.2"},
     {"fma", "$round {relu} {oob@90/8.1} $brain", "d a a a", "80/7.0"},
     {"fma", "$round {sat} f32 f16|bf16", "d a:1 a:1 a", "100/8.6"},
     {"div", "approx|full|$round {ftz} f32", "d a a", ""},
@@ -159,7 +161,7 @@ const struct form ptx_forms[] = {
     {"min|max", "{NaN} xorsign abs $brain", "d a a", "86/7.2"},
     {"rcp|sqrt", "approx|$round {ftz} f32", "d a", ""},
     {"rcp|sqrt", "$round f64", "d a", ""},
-    {"rcp", "approx ftz f64", "d a", ""},
+    {"rcp", "approx|$round ftz f64", "d a", ""},
     {"rsqrt", "approx {ftz} f32|f64", "d a", ""},
     {"sin|cos|lg2|ex2", "approx {ftz} f32", "d a", ""},
     {"ex2", "approx $half", "d a", "75/7.0"},
@@ -169,11 +171,18 @@ const struct form ptx_forms[] = {
     {"copysign", "f32|f64", "d a a", ""},
 
     /* Comparison and selection */
-    {"setp", "$unsigned {$logic} $integer|$bits", "x:pred|p a a a:pred=$logic", ""},
-    {"setp", "$unordered {$logic} {ftz} f32|$half@53/4.2", "x:pred|p a a a:pred=$logic", ""},
-    {"setp", "$unordered {$logic} f64|$brain@90/7.8", "x:pred|p a a a:pred=$logic", ""},
-    {"set", "$unsigned {$logic} $word|f32|f16@53/4.2|bf16@90/7.8 $integer|$bits", "d a:1 a:1 a:pred=$logic", ""},
-    {"set", "$unordered {$logic} {ftz} $word|f32|f16@53/4.2|bf16@90/7.8 f32|f64", "d a:1 a:1 a:pred=$logic", ""},
+    {"setp", "$order {$logic} $signed", "x:pred|p a a a:pred=$logic", ""},
+    {"setp", "$ordinal {$logic} $unsigned", "x:pred|p a a a:pred=$logic", ""},
+    {"setp", "eq|ne {$logic} $bits", "x:pred|p a a a:pred=$logic", ""},
+    {"setp", "$unordered {$logic} {ftz} f32|f16x2@53/4.2", "x:pred|p a a a:pred=$logic", ""},
+    {"setp", "$unordered {$logic} f64|bf16x2@90/7.8", "x:pred|p a a a:pred=$logic", ""},
+    {"setp", "$unordered {$logic} {ftz} f16", "x:pred a a a:pred=$logic", "53/4.2"},
+    {"setp", "$unordered {$logic} bf16", "x:pred a a a:pred=$logic", "90/7.8"},
+    {"set", "$order {$logic} $truth $signed", "d a:1 a:1 a:pred=$logic", ""},
+    {"set", "$ordinal {$logic} $truth $unsigned", "d a:1 a:1 a:pred=$logic", ""},
+    {"set", "eq|ne {$logic} $truth $bits", "d a:1 a:1 a:pred=$logic", ""},
+    {"set", "$unordered {$logic} {ftz} $truth f32", "d a:1 a:1 a:pred=$logic", ""},
+    {"set", "$unordered {$logic} $truth f64", "d a:1 a:1 a:pred=$logic", ""},
     {"set", "$unordered {$logic} {ftz} f16|bf16@90/7.8|$word@/6.5|u16@/6.5|s16@/6.5 f16", "d a:1 a:1 a:pred=$logic", "53/4.2"},
     {"set", "$unordered {$logic} {ftz} f16x2|$word@/6.5 f16x2", "d a:1 a:1 a:pred=$logic", "53/4.2"},
     {"set", "$unordered {$logic} bf16|$word|u16|s16 bf16", "d a:1 a:1 a:pred=$logic", "90/7.8"},
@@ -190,7 +199,8 @@ const struct form ptx_forms[] = {
     {"cvt", "{$integral} {sat} f64 f64", "d+ a:1+", ""},
     {"cvt", "{$integral} {sat} f16 f16", "d+ a:1+", ""},
     {"cvt", "{$integral} bf16 bf16", "d+ a:1+", "90/7.8"},
-    {"cvt", "{ftz} {sat} f32 f16|bf16@80/7.1", "d+ a:1+", ""},
+    {"cvt", "{ftz} {sat} f32 f16", "d+ a:1+", ""},
+    {"cvt", "{$round} {ftz@90/7.8} f32 bf16", "d+ a:1+", "80/7.1"},
     {"cvt", "{ftz} {sat} f64 f32|f16|bf16@90/7.8", "d+ a:1+", ""},
     {"cvt", "$round {ftz} {sat} f32|f16|bf16@90/7.8 f64", "d+ a:1+", ""},
     {"cvt", "$round {ftz} {sat} f16|bf16@80/7.0 f32", "d+ a:1+", ""},
@@ -211,7 +221,7 @@ const struct form ptx_forms[] = {
     {"cvt", "rn satfinite {relu} {scaled::n2::ue8m0} s2f6x2 f32", "d+ a:1 a:1 a:b16=scaled::n2::ue8m0", "100a/9.1"},
     {"cvt", "rn satfinite {relu} {scaled::n2::ue8m0} s2f6x2 bf16x2", "d+ a:1 a:b16=scaled::n2::ue8m0", "100a/9.1"},
     {"cvt", "rn {satfinite} {relu} {scaled::n2::ue8m0} bf16x2 s2f6x2", "d a:1+ a:b16=scaled::n2::ue8m0", "100a/9.1"},
-    {"cvt", "pack sat u16|s16 s32", "d:u32 a:1 a:1", "72/6.5"},
+    {"cvt", "pack sat u16|s16 s32", "d:u32+ a:1 a:1", "72/6.5"},
     {"cvt", "pack sat $byte|$nibble@75|u2@75|s2@75 s32 b32", "d:u32 a:1 a:1 a:2", "72/6.5"},
 
     /* Moves and addresses */
@@ -221,6 +231,7 @@ const struct form ptx_forms[] = {
     {"mov", "v2|v4 $scalar", "d*v v*v", ""},
     {"cvta", "{to} $window u64|u32", "d v", ""},
     {"isspacep", "$window", "d:pred v:u64", ""},
+    {"isspacep", "$window", "d:pred a:u32", ""},
     {"mapa", "{shared::cluster} u32|u64", "d v a:u32", "90/7.8"},
     {"getctarank", "{shared::cluster} u32|u64", "d:u32 v", "90/7.8"},
     {"stacksave", "u32|u64", "d", "52/7.3"},
@@ -228,16 +239,27 @@ const struct form ptx_forms[] = {
     {"alloca", "u32|u64", "d a {n:u32}", "52/7.3"},
 
     /* Loads and stores */
-    {"ld", "{weak@70/6.0} {$space} {ca|cg|cs|lu|cv|$L1} {$L2} {$hint} {$fetch} {$vector} $stored", "d*v+ m " POLICY, ""},
-    {"ld", "global nc {ca|cg|cs|$L1} {$L2} {$hint} {$fetch} {$vector} $stored", "d*v+ m " POLICY, "32/3.1"},
-    {"ld", "volatile {$atomic|local@/9.1} {$L2} {$fetch} {$vector} $stored", "d*v+ m", ""},
-    {"ld", "relaxed|acquire $scope {$atomic} {$L1} {$L2} {$hint} {$fetch} {$vector} $stored", "d*v+ m " POLICY, "70/6.0"},
+#define WIDE_LOAD "{weak|volatile|relaxed|acquire} {$scope} {global} {nc} {ca|cg|cs|lu|cv|$L1} {$L2} {$hint} {$fetch} "
+#define WIDE_STORE "{weak|volatile|relaxed|release} {$scope} {global} {wb|cg|cs|wt|$L1} {$L2} {$hint} "
+    {"ld", "{weak@70/6.0} {global} {ca|cg|cs|lu|cv|$L1} {$hint} {$fetch} {v2|v4} $stored", "d*v+ m " POLICY, ""},
+    {"ld", "{weak@70/6.0} $writable|const|param::entry@/8.3 {ca|cg|cs|lu|cv} {v2|v4} $stored", "d*v+ m", ""},
+    {"ld", "global nc {ca|cg|cs|$L1} {$hint} {$fetch} {v2|v4} $stored", "d*v+ m " POLICY, "32/3.1"},
+    {"ld", "volatile {global} {$fetch} {v2|v4} $stored", "d*v+ m", ""},
+    {"ld", "volatile $shared|local@/9.1 {v2|v4} $stored", "d*v+ m", ""},
+    {"ld", "relaxed|acquire $scope {global} {$L1} {$hint} {$fetch} {v2|v4} $stored", "d*v+ m " POLICY, "70/6.0"},
+    {"ld", "relaxed|acquire $scope $shared {v2|v4} $stored", "d*v+ m", "70/6.0"},
     {"ld", "mmio relaxed sys {global} $stored", "d+ m", "70/8.2"},
+    {"ld", WIDE_LOAD "v8 b32|$word|f32", "d*8+ m " POLICY, "100/8.8"},
+    {"ld", WIDE_LOAD "v4 b64|u64|s64|f64", "d*4+ m " POLICY, "100/8.8"},
     {"ldu", "{global} {v2|v4} $stored", "d*v+ m", ""},
-    {"st", "{weak@70/6.0} {$writable} {wb|cg|cs|wt|$L1} {$L2} {$hint} {$vector} $stored", "m a*v+ " POLICY, ""},
-    {"st", "volatile {$atomic|local@/9.1} {$L2} {$vector} $stored", "m a*v+", ""},
-    {"st", "relaxed|release $scope {$atomic} {$L1} {$L2} {$hint} {$vector} $stored", "m a*v+ " POLICY, "70/6.0"},
+    {"st", "{weak@70/6.0} {global} {wb|cg|cs|wt|$L1} {$hint} {v2|v4} $stored", "m a*v+ " POLICY, ""},
+    {"st", "{weak@70/6.0} $writable {wb|cg|cs|wt} {v2|v4} $stored", "m a*v+", ""},
+    {"st", "volatile {global|$shared|local@/9.1} {v2|v4} $stored", "m a*v+", ""},
+    {"st", "relaxed|release $scope {global} {$L1} {$hint} {v2|v4} $stored", "m a*v+ " POLICY, "70/6.0"},
+    {"st", "relaxed|release $scope $shared {v2|v4} $stored", "m a*v+", "70/6.0"},
     {"st", "mmio relaxed sys {global} $stored", "m a+", "70/8.2"},
+    {"st", WIDE_STORE "v8 b32|$word|f32", "m g*8+ " POLICY, "100/8.8"},
+    {"st", WIDE_STORE "v4 b64|u64|s64|f64", "m g*4+ " POLICY, "100/8.8"},
     {"st", "bulk {weak} {shared::cta}", "m a:u64 n:u64", "100/8.6"},
     {"st", "bulk {weak} {shared::cta}", "m a:u32 n:u64", "100/9.0"},
     {"prefetch", "{global|local} L1|L2", "m", ""},
@@ -246,16 +268,18 @@ const struct form ptx_forms[] = {
     {"prefetchu", "L1", "m", ""},
     {"applypriority", "{global} L2::evict_normal", "m n:u32", "80/7.4"},
     {"discard", "{global} L2", "m n:u32", "80/7.4"},
-    {"createpolicy", "range {global} $evict {$evict} b64", "d m a:u32 a:u32", "80/7.4"},
-    {"createpolicy", "fractional $evict {$evict} b64", "d {a:f32}", "80/7.4"},
+    {"createpolicy", "range {global} $evict {L2::evict_first|L2::evict_unchanged} b64", "d m a:u32 a:u32", "80/7.4"},
+    {"createpolicy", "fractional $evict {L2::evict_first|L2::evict_unchanged} b64", "d {a:f32}", "80/7.4"},
     {"createpolicy", "cvt L2 b64", "d a", "80/7.4"},
 
     /* Atomics */
-#define ATOMIC "{$semantics} {$scope@60/5.0} {$atomic} {$hint} "
+#define ATOMIC "{$semantics} {$scope@60/5.0} {global|$shared} {$hint} "
 #define ATOMIC_VECTOR "{$semantics} {$scope} {global} {$hint} "
+#define REDUCTION "{$releasing} {$scope@60/5.0} {global|$shared} {$hint} "
+#define REDUCTION_VECTOR "{$releasing} {$scope} {global} {$hint} "
     {"atom", ATOMIC "$logic|exch b32|b64", "x m a " POLICY, ""},
     {"atom", ATOMIC "exch b128", "x m a " POLICY, "90/8.3"},
-    {"atom", ATOMIC "cas b32|b64|b16@70/6.3|b128@90/8.3", "x m a a " POLICY, ""},
+    {"atom", "{$semantics} {$scope@60/5.0} {global|$shared} cas b32|b64|b16@70/6.3|b128@90/8.3", "x m a a", ""},
     {"atom", ATOMIC "add $word|u64|f32|f64@60/5.0", "x m a " POLICY, ""},
     {"atom", ATOMIC "inc|dec u32", "x m a " POLICY, ""},
     {"atom", ATOMIC "min|max $word|u64|s64", "x m a " POLICY, ""},
@@ -263,16 +287,16 @@ const struct form ptx_forms[] = {
     {"atom", ATOMIC_VECTOR "add v2|v4 f32", "x*v m a*v " POLICY, "90/8.1"},
     {"atom", ATOMIC_VECTOR "add|min|max noftz v2|v4|v8 f16|bf16", "x*v m a*v " POLICY, "90/8.1"},
     {"atom", ATOMIC_VECTOR "add|min|max noftz v2|v4 f16x2|bf16x2", "x*v m a*v " POLICY, "90/8.1"},
-    {"red", ATOMIC "$logic b32|b64", "m a " POLICY, ""},
-    {"red", ATOMIC "add $word|u64|f32|f64@60/5.0", "m a " POLICY, ""},
-    {"red", ATOMIC "inc|dec u32", "m a " POLICY, ""},
-    {"red", ATOMIC "min|max $word|u64|s64", "m a " POLICY, ""},
-    {"red", ATOMIC "add noftz f16x2@60/6.2|f16@70/6.3|$brain@90/7.8", "m a " POLICY, ""},
-    {"red", ATOMIC_VECTOR "add v2|v4 f32", "m a*v " POLICY, "90/8.1"},
-    {"red", ATOMIC_VECTOR "add|min|max noftz v2|v4|v8 f16|bf16", "m a*v " POLICY, "90/8.1"},
-    {"red", ATOMIC_VECTOR "add|min|max noftz v2|v4 f16x2|bf16x2", "m a*v " POLICY, "90/8.1"},
+    {"red", REDUCTION "$logic b32|b64", "m a " POLICY, ""},
+    {"red", REDUCTION "add $word|u64|f32|f64@60/5.0", "m a " POLICY, ""},
+    {"red", REDUCTION "inc|dec u32", "m a " POLICY, ""},
+    {"red", REDUCTION "min|max $word|u64|s64", "m a " POLICY, ""},
+    {"red", REDUCTION "add noftz f16x2@60/6.2|f16@70/6.3|$brain@90/7.8", "m a " POLICY, ""},
+    {"red", REDUCTION_VECTOR "add v2|v4 f32", "m a*v " POLICY, "90/8.1"},
+    {"red", REDUCTION_VECTOR "add|min|max noftz v2|v4|v8 f16|bf16", "m a*v " POLICY, "90/8.1"},
+    {"red", REDUCTION_VECTOR "add|min|max noftz v2|v4 f16x2|bf16x2", "m a*v " POLICY, "90/8.1"},
 #define MULTIMEM_TYPES "{v2|v4|v8} $reduced|f32|f64|$half|$brain|$fp8@100a/8.6|$fp8x2@100a/8.6|e4m3x4@100a/8.6|e5m2x4@100a/8.6"
-    {"multimem", "ld_reduce {weak|relaxed|acquire} {$scope} {global} $logic|add|min|max {acc::f32@/8.2|acc::f16} " MULTIMEM_TYPES, "d*v m", "90/8.1"},
+    {"multimem", "ld_reduce {weak|relaxed|acquire} {$scope} {global} $logic|add|min|max {acc::f32@/8.2|acc::f16@100a/8.6} " MULTIMEM_TYPES, "d*v m", "90/8.1"},
     {"multimem", "st {weak|relaxed|release} {$scope} {global} " MULTIMEM_TYPES, "m a*v", "90/8.1"},
     {"multimem", "red {relaxed|release} {$scope} {global} $logic|add|min|max " MULTIMEM_TYPES, "m a*v", "90/8.1"},
 
@@ -304,12 +328,12 @@ const struct form ptx_forms[] = {
     {"barrier", "cluster arrive {release@/8.0|relaxed@/8.0} {aligned}", "", "90/7.8"},
     {"barrier", "cluster wait {acquire@/8.0} {aligned}", "", "90/7.8"},
     {"membar", "cta|gl|sys", "", ""},
-    {"membar", "proxy alias", "", "60/7.5"},
+    {"membar", "proxy alias|async@90/8.0", "", "60/7.5"},
     {"fence", "{sc|acq_rel|acquire@90/8.6|release@90/8.6} $scope", "", "70/6.0"},
     {"fence", "mbarrier_init release cluster", "", "90/8.0"},
     {"fence", "acquire|release ~sync_restrict::* cluster", "", "90/8.6"},
     {"fence", "proxy alias", "", "70/7.5"},
-    {"fence|membar", "proxy async {global|shared::cta|shared::cluster}", "", "90/8.0"},
+    {"fence", "proxy async {global|shared::cta|shared::cluster}", "", "90/8.0"},
     {"fence", "proxy async::generic acquire|release ~sync_restrict::* cluster", "", "90/8.6"},
     {"fence", "proxy tensormap::generic release $scope", "", "90/8.3"},
     {"fence", "proxy tensormap::generic acquire $scope", "m n:u32", "90/8.3"},
@@ -327,7 +351,7 @@ const struct form ptx_forms[] = {
     {"redux", "sync add|min|max $word", "d a a:b32", "80/7.0"},
     {"redux", "sync $logic b32", "d a a:b32", "80/7.0"},
     {"redux", "sync min|max {abs} {NaN} f32", "d a a:b32", "100a-103/8.6"},
-    {"elect", "sync", "d:u32|p a:b32", "90/8.0"},
+    {"elect", "sync", "d:u32|P a:b32", "90/8.0"},
 
     /* Barriers in memory */
 #define ARRIVAL "{release@/8.0|relaxed@90/8.0} {cta@/8.0|cluster@90/8.0} "
@@ -357,9 +381,9 @@ const struct form ptx_forms[] = {
     {"cp", "async bulk wait_group {read}", "n:u32", "90/8.0"},
     {"cp", "reduce async bulk shared::cluster shared::cta $complete $reduction $reduced", "m m a:u32 m", "90/8.0"},
     {"cp", "reduce async bulk global shared::cta bulk_group {$hint} $reduction {noftz} $reduced|f32|f64|f16|bf16", "m m a:u32 " POLICY, "90/8.0"},
-    {"cp", "async bulk tensor $dimensions shared::cluster|shared::cta@/8.6 global {$tiling} $complete {multicast::cluster} {$group} {$hint}", "m t m {a:b16*?=$im2col} a:b16=multicast::cluster " POLICY, "90/8.0"},
+    {"cp", "async bulk tensor $dimensions shared::cluster|shared::cta@/8.6 global {$tiling} $complete {multicast::cluster} {$group} {$hint}", "m t m a:b16*?=$im2col a:b16=multicast::cluster " POLICY, "90/8.0"},
     {"cp", "async bulk tensor $dimensions global shared::cta {tile|im2col_no_offs|tile::scatter4@100a/8.6} bulk_group {$hint}", "t m " POLICY, "90/8.0"},
-    {"cp", "async bulk prefetch tensor $dimensions L2 global {$tiling} {$hint}", "t {a:b16*?=$im2col} " POLICY, "90/8.0"},
+    {"cp", "async bulk prefetch tensor $dimensions L2 global {$tiling} {$hint}", "t a:b16*?=$im2col " POLICY, "90/8.0"},
     {"cp", "reduce async bulk tensor $dimensions global shared::cta $reduction {tile|im2col_no_offs} bulk_group {$hint}", "t m " POLICY, "90/8.0"},
     {"st", "async {weak|cluster} {shared::cluster} $complete {v2|v4} $reduced|f32|f64", "m a*v m", "90/8.1"},
     {"st", "async {mmio} release gpu|sys {global} $stored", "m a+", "100/8.7"},
@@ -373,22 +397,25 @@ const struct form ptx_forms[] = {
     {"tensormap", "cp_fenceproxy global shared::cta tensormap::generic release $scope sync aligned", "m m n:u32", "90/8.3"},
 
     /* Textures and surfaces */
-#define TEXTURE_EXTRAS "a:b32=level a:b32*?=grad a:b32*?=grad {a:s32*?} {a:f32}"
+#define TEXTURE_EXTRAS "a:b32=level a:b32*?=grad a:b32*?=grad {a:s32*?@/4.3} {a:f32@/4.3}"
     {"tex", "{base|level|grad} $geometry v4 $texel|f16@53/4.2 s32|f32", "d*v|p t " TEXTURE_EXTRAS, ""},
     {"tex", "{base|level|grad} $geometry v2 f16x2 s32|f32", "d*v|p t " TEXTURE_EXTRAS, "53/4.2"},
-    {"tld4", "r|g|b|a 2d|a2d|cube|acube v4 $texel f32", "d*v|p t {a:s32*?} {a:f32}", ""},
+    {"tld4", "r|g|b|a 2d|a2d|cube|acube v4 $texel f32", "d*v|p t {a:s32*?@/4.3} {a:f32@/4.3}", ""},
     {"txq", "$property|normalized_coords|num_mipmap_levels|num_samples b32", "d t", ""},
     {"txq", "force_unnormalized_coords|filter_mode|~addr_mode_? b32", "d t", ""},
     {"txq", "level width|height|depth b32", "d t a:s32", "/4.3"},
     {"istypep", "texref|samplerref|surfref", "d:pred v:u64", "/4.0"},
     {"suld", "b $surface {ca|cg|cs|cv} {v2|v4} $bits|b8 $outside", "d*v+ t", ""},
-    {"sust", "b|p $surface {wb|cg|cs|wt} {v2|v4} $bits|b8 $outside", "t a*v+", ""},
-    {"sured", "b|p add|min|max|and|or $surface $reduced $outside", "t a", ""},
+    {"sust", "b $surface {wb|cg|cs|wt} {v2|v4} $bits|b8 $outside", "t a*v+", ""},
+    {"sust", "p $surface {wb|cg|cs|wt} {v2|v4} b32 $outside", "t a*v+", ""},
+    {"sured", "b add|min|max $surface $word|u64|s64@/8.1 $outside", "t a", ""},
+    {"sured", "b and|or $surface b32 $outside", "t a", ""},
+    {"sured", "p add|min|max|and|or $surface b32|b64@/8.1 $outside", "t a", ""},
     {"suq", "$property|memory_layout b32", "d t", ""},
 
     /* Matrices */
-#define WMMA "sync {aligned} $layout {global|$cta} "
-#define WMMA_MMA "mma sync {aligned} $layout $layout "
+#define WMMA "sync {aligned@/6.3} $layout {global|$cta} "
+#define WMMA_MMA "mma sync {aligned@/6.3} $layout $layout "
     {"wmma", "load a|b " WMMA "$tile f16", "d:b32*8 m {a:u32}", "70/6.0"},
     {"wmma", "load a " WMMA "$tile $byte@72/6.3|bf16@80/7.0", "d*A m {a:u32}", ""},
     {"wmma", "load b " WMMA "$tile $byte@72/6.3|bf16@80/7.0", "d*B m {a:u32}", ""},
@@ -417,17 +444,20 @@ const struct form ptx_forms[] = {
     {"mma", MMA "m16n8k8|m16n8k16 f32 bf16 bf16 f32", FRAGMENTS, "80/7.0"},
     {"mma", MMA "m16n8k4|m16n8k8 f32 tf32 tf32 f32", FRAGMENTS, "80/7.0"},
     {"mma", MMA "m8n8k4|m16n8k4@90/7.8|m16n8k8@90/7.8|m16n8k16@90/7.8 f64 f64 f64 f64 {$round}", FRAGMENTS, "80/7.0"},
-    {"mma", MMA "m16n8k32|m16n8k16@/8.7 f32|f16@/8.7 $fp8 $fp8 f32|f16@/8.7", FRAGMENTS, "89/8.4"},
+    {"mma", MMA "m16n8k32|m16n8k16@/8.7 f32 $fp8 $fp8 f32", FRAGMENTS, "89/8.4"},
+    {"mma", MMA "m16n8k32|m16n8k16 f16 $fp8 $fp8 f16", FRAGMENTS, "89/8.7"},
     {"mma", MMA "m8n8k16|m16n8k16@80/7.0|m16n8k32@80/7.0 {satfinite} s32 $byte $byte s32", FRAGMENTS, "75/6.5"},
     {"mma", MMA "m8n8k32|m16n8k32@80/7.0|m16n8k64@80/7.0 {satfinite} s32 $nibble $nibble s32", FRAGMENTS, "75/6.5"},
     {"mma", MMA "m8n8k128|m16n8k128@80|m16n8k256@80 s32 b1 b1 s32 xor|and@80/7.1 popc", FRAGMENTS, "75/7.0"},
     {"mma", MMA "m16n8k32 kind::f8f6f4 f16|f32 $narrow $narrow f16|f32", FRAGMENTS, "100a/8.6"},
     {"mma", MMA "m16n8k32 kind::mxf8f6f4 block_scale {scale_vec::1X} f32 $narrow $narrow f32 ue8m0", FRAGMENTS " " SCALES, "120a/8.7"},
     {"mma", MMA "m16n8k64 kind::mxf4|kind::mxf4nvf4 block_scale {~scale_vec::[24]X} f32 e2m1 e2m1 f32 ue8m0|ue4m3", FRAGMENTS " " SCALES, "120a/8.7"},
-    {"mma", "$sparse " MMA "m16n8k16|m16n8k32 f16|f32 f16 f16 f16|f32", SPARSE_FRAGMENTS, "80/7.1"},
+    {"mma", "$sparse " MMA "m16n8k16|m16n8k32 f16 f16 f16 f16", SPARSE_FRAGMENTS, "80/7.1"},
+    {"mma", "$sparse " MMA "m16n8k16|m16n8k32 f32 f16 f16 f32", SPARSE_FRAGMENTS, "80/7.1"},
     {"mma", "$sparse " MMA "m16n8k16|m16n8k32 f32 bf16 bf16 f32", SPARSE_FRAGMENTS, "80/7.1"},
     {"mma", "$sparse " MMA "m16n8k8|m16n8k16 f32 tf32 tf32 f32", SPARSE_FRAGMENTS, "80/7.1"},
-    {"mma", "$sparse " MMA "m16n8k64 f32|f16@120/8.7 $fp8 $fp8 f32|f16@120/8.7", SPARSE_FRAGMENTS, "89/8.4"},
+    {"mma", "$sparse " MMA "m16n8k64 f32 $fp8 $fp8 f32", SPARSE_FRAGMENTS, "89/8.4"},
+    {"mma", "$sparse " MMA "m16n8k64 f16 $fp8 $fp8 f16", SPARSE_FRAGMENTS, "100/8.7"},
     {"mma", "$sparse " MMA "m16n8k32|m16n8k64 {satfinite} s32 $byte $byte s32", SPARSE_FRAGMENTS, "80/7.1"},
     {"mma", "$sparse " MMA "m16n8k64|m16n8k128 {satfinite} s32 $nibble $nibble s32", SPARSE_FRAGMENTS, "80/7.1"},
     {"mma", "$sparse " MMA "m16n8k64 kind::f8f6f4 f16|f32 $narrow $narrow f16|f32", SPARSE_FRAGMENTS, "100a/8.6"},

@@ -42,6 +42,9 @@ void requirement_add(struct requirement *requirement, struct span text);
 const char *requirement_unmet(struct arena *arena, struct requirement requirement, struct ptx_target target,
                               uint32_t version);
 
+/* 0 for a target that we do not know. */
+uint32_t ptx_first_version_of(struct ptx_target target);
+
 /* spelling.c */
 
 enum slot_kind {
@@ -50,6 +53,7 @@ enum slot_kind {
     SLOT_SOURCE = 'a',
     SLOT_SOURCE_OR_SPECIAL = 's',
     SLOT_SOURCE_OR_SYMBOL = 'v',
+    SLOT_SOURCE_OR_GAP = 'g',
     SLOT_NUMBER = 'n',
     SLOT_ADDRESS = 'm',
     SLOT_TEXTURE = 't',
@@ -64,7 +68,8 @@ struct slot {
     enum slot_kind kind;
     enum ptx_type type;
     int32_t length; /* Of a vector, or the least number of a texture's coordinates. */
-    bool is_optional, may_be_wider, may_be_negated, may_be_pair;
+    bool is_optional, may_be_wider, may_be_negated;
+    enum { SLOT_SINGLE, SLOT_MAY_PAIR, SLOT_PAIRED } pair;
     struct span selectors;
     struct requirement requirement;
 };

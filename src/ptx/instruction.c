@@ -34,7 +34,7 @@ struct ptx_operand ptx_add_helper(struct parser *parser, const char *text, enum 
     memcpy(operands + 1, sources, count * sizeof *sources);
     APPEND(parser->arena, parser->body->registers, result);
     struct checker checker = checker_of(parser);
-    if (spelling_check(&checker, spelling, operands, 1 + count))
+    if (spelling->complaint || spelling_check(&checker, spelling, operands, 1 + count))
         lexer_fail(&parser->lexer, parser->lexer.token, "an offset or an index needs an integer register");
     struct ptx_instruction helper = begin(parser, spelling, parser->instruction.line);
     helper.operands = operands;

@@ -1,4 +1,4 @@
-/* Reading the notation of forms.c: choices of words, and requirements. */
+/* Reading the notation of forms.c: choices of words, and the targets and versions that they require. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,4 +94,26 @@ const char *requirement_unmet(struct arena *arena, struct requirement requiremen
     if (version < requirement.version)
         return arena_format(arena, "needs .version %u.%u or later", requirement.version / 10, requirement.version % 10);
     return NULL;
+}
+
+/* The first .version that has each architecture, and its variants such as sm_90a. 0 where there is none. */
+static const struct {
+    uint8_t architecture, plain, specific, family;
+} targets[] = {
+    {10, 10, 0, 0},    {11, 10, 0, 0},    {12, 12, 0, 0},    {13, 12, 0, 0},    {20, 20, 0, 0},    {21, 20, 0, 0},
+    {30, 30, 0, 0},    {32, 40, 0, 0},    {35, 31, 0, 0},    {37, 41, 0, 0},    {50, 40, 0, 0},    {52, 41, 0, 0},
+    {53, 42, 0, 0},    {60, 50, 0, 0},    {61, 50, 0, 0},    {62, 50, 0, 0},    {70, 60, 0, 0},    {72, 61, 0, 0},
+    {75, 63, 0, 0},    {80, 70, 0, 0},    {86, 71, 0, 0},    {87, 74, 0, 0},    {88, 73, 0, 0},    {89, 78, 0, 0},
+    {90, 78, 80, 0},   {100, 86, 86, 88}, {101, 86, 86, 88}, {103, 88, 88, 88}, {110, 90, 90, 90}, {120, 87, 87, 88},
+    {121, 88, 88, 88},
+};
+
+uint32_t ptx_first_version_of(struct ptx_target target)
+{
+    for (size_t index = 0; index < COUNT_OF(targets); index++)
+        if (targets[index].architecture == target.architecture)
+            return !target.variant         ? targets[index].plain
+                   : target.variant == 'a' ? targets[index].specific
+                                           : targets[index].family;
+    return 0;
 }

@@ -131,7 +131,7 @@ static bool read_slot(const struct ptx_instruction *instruction, struct span tex
         is_present = choices_include(condition, ptx_modifier_names[instruction->modifiers[index]], &slot->requirement);
     if ((slot->may_be_negated = *text.start == '-'))
         span_split(&text, '-');
-    slot->may_be_pair = take_suffix(&text, "|p");
+    slot->pair = take_suffix(&text, "|p") ? SLOT_MAY_PAIR : take_suffix(&text, "|P") ? SLOT_PAIRED : SLOT_SINGLE;
     slot->may_be_wider = take_suffix(&text, "+");
     struct span length = span_split(&text, '.'), type = span_split(&length, '*');
     slot->selectors = text;
@@ -146,7 +146,7 @@ static bool read_slot(const struct ptx_instruction *instruction, struct span tex
 
 static bool words_match(const struct form *form, const struct words *words, struct requirement *requirement)
 {
-    uint32_t left = (1U << words->count) - 1;
+    uint32_t all = (1U << words->count) - 1, left = all;
     for (struct span rest = span_of(form->words); rest.length;) {
         struct span choices = span_split(&rest, ' ');
         bool is_optional = span_unwrap(&choices);
@@ -159,30 +159,39 @@ static bool words_match(const struct form *form, const struct words *words, stru
         if (left == before && !is_optional)
             return false;
     }
+    /* ptxas lets most modifiers be written twice. */
+    FOR_EACH_BIT (index, left & ~words->types)
+        FOR_EACH_BIT (taken, all & ~left)
+            if (words->names[index] == words->names[taken])
+                left &= ~(1U << index);
     requirement_add(requirement, span_of(form->requirement));
     return !left;
 }
 
+/* False if the spelling asks for a vector that is too long. */
+static bool read_slots(struct arena *arena, const struct ptx_instruction *instruction, struct candidate *candidate)
+{
+    const char *operands = candidate->form->operands;
+    if (strstr(operands, "*v") && number_after(instruction, 'v') * ptx_types[instruction->types[0]].bits > 128)
+        return false;
+    for (struct span rest = span_of(operands); rest.length;) {
+        struct slot slot = {0};
+        if (!read_slot(instruction, span_split(&rest, ' '), &slot))
+            continue;
+        APPEND(arena, candidate->slots, slot);
+        candidate->required_count += !slot.is_optional;
+    }
+    return true;
+}
+
 static void find_candidates(struct arena *arena, struct spelling *spelling, const struct words *words)
 {
-    const char *opcode = ptx_opcode_names[spelling->instruction.opcode], *opcodes = NULL;
-    bool is_listed = false;
+    const char *opcode = ptx_opcode_names[spelling->instruction.opcode];
     for (const struct form *form = ptx_forms; form->opcodes; form++) {
         struct candidate candidate = {.form = form};
-        /* Neighbouring rows mostly share their string. */
-        if (form->opcodes != opcodes)
-            is_listed = strstr(opcodes = form->opcodes, opcode) &&
-                        choices_include(span_of(opcodes), opcode, &candidate.requirement);
-        if (!is_listed || !words_match(form, words, &candidate.requirement))
-            continue;
-        for (struct span rest = span_of(form->operands); rest.length;) {
-            struct slot slot = {0};
-            if (!read_slot(&spelling->instruction, span_split(&rest, ' '), &slot))
-                continue;
-            APPEND(arena, candidate.slots, slot);
-            candidate.required_count += !slot.is_optional;
-        }
-        APPEND(arena, spelling->candidates, candidate);
+        if (strstr(form->opcodes, opcode) && choices_include(span_of(form->opcodes), opcode, &candidate.requirement) &&
+            words_match(form, words, &candidate.requirement) && read_slots(arena, &spelling->instruction, &candidate))
+            APPEND(arena, spelling->candidates, candidate);
     }
 }
 

@@ -6,18 +6,6 @@
 #include "ptx/constant.h"
 #include "ptx/forms.h"
 
-/* The first .version that has each architecture, and its variants such as sm_90a. 0 where there is none. */
-static const struct {
-    uint8_t architecture, plain, specific, family;
-} targets[] = {
-    {10, 10, 0, 0},    {11, 10, 0, 0},    {12, 12, 0, 0},    {13, 12, 0, 0},    {20, 20, 0, 0},    {21, 20, 0, 0},
-    {30, 30, 0, 0},    {32, 40, 0, 0},    {35, 31, 0, 0},    {37, 41, 0, 0},    {50, 40, 0, 0},    {52, 41, 0, 0},
-    {53, 42, 0, 0},    {60, 50, 0, 0},    {61, 50, 0, 0},    {62, 50, 0, 0},    {70, 60, 0, 0},    {72, 61, 0, 0},
-    {75, 63, 0, 0},    {80, 70, 0, 0},    {86, 71, 0, 0},    {87, 74, 0, 0},    {88, 73, 0, 0},    {89, 78, 0, 0},
-    {90, 78, 80, 0},   {100, 86, 86, 88}, {101, 86, 86, 88}, {103, 88, 88, 88}, {110, 90, 90, 90}, {120, 87, 87, 88},
-    {121, 88, 88, 88},
-};
-
 struct reader {
     struct ptx_storage *storage;
     struct unit *unit;
@@ -47,16 +35,6 @@ static void parse_version(struct reader *reader, enum ptx_status *status)
     reader->unit->version = major * 10 + MINIMUM(minor, 9);
 }
 
-static uint32_t first_version_of(struct ptx_target target)
-{
-    for (size_t index = 0; index < COUNT_OF(targets); index++)
-        if (targets[index].architecture == target.architecture)
-            return !target.variant         ? targets[index].plain
-                   : target.variant == 'a' ? targets[index].specific
-                                           : targets[index].family;
-    return 0;
-}
-
 static void read_architecture(struct reader *reader, struct token name)
 {
     struct unit *unit = reader->unit;
@@ -65,7 +43,7 @@ static void read_architecture(struct reader *reader, struct token name)
         uint64_t architecture = strtoull(strchr(name.start, '_') + 1, &end, 10);
         unit->target = (struct ptx_target){MINIMUM(architecture, UINT16_MAX), *end == 'a' || *end == 'f' ? *end++ : 0};
     }
-    uint32_t version = first_version_of(unit->target);
+    uint32_t version = ptx_first_version_of(unit->target);
     if (end != name.start + name.length || (!version && unit->version <= PTX_NEWEST_KNOWN_VERSION))
         lexer_fail(&reader->lexer, name, "unknown target '%.*s'", TOKEN_TEXT(name));
     if (unit->version < version)

@@ -79,6 +79,14 @@ enum ptx_special ptx_special_named(const char *name, size_t length, uint32_t *nu
     return special;
 }
 
+enum ptx_type ptx_bits_type(uint32_t bits)
+{
+    for (enum ptx_type type = 1; type < PTX_TYPE_COUNT; type++)
+        if (ptx_types[type].class == PTX_CLASS_BITS && ptx_types[type].bits == bits)
+            return type;
+    return PTX_TYPE_NONE;
+}
+
 static uint32_t read_extent(const char **at, char letter)
 {
     if (**at != letter)

@@ -71,6 +71,9 @@ enum ptx_type ptx_type_named(const char *name, size_t length);
 /* PTX_SPECIAL_COUNT for any other word. `number` is the 3 of %envreg3. */
 enum ptx_special ptx_special_named(const char *name, size_t length, uint32_t *number);
 
+/* PTX_TYPE_B32 for 32, and PTX_TYPE_NONE where there is no such type. */
+enum ptx_type ptx_bits_type(uint32_t bits);
+
 struct ptx_shape {
     uint32_t m, n, k;
 };
