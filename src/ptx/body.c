@@ -208,8 +208,9 @@ enum ptx_status ptx_parse_body(struct ptx_storage *storage, const struct ptx_fun
                                struct parsed_body *parsed, struct text *log)
 {
     const struct unit *unit = function->deferred->unit;
+    enum ptx_status status = PTX_INVALID;
     struct parser parser = {
-        .lexer = {.arena = &parsed->arena, .log = log, .name = unit->name},
+        .lexer = {.arena = &parsed->arena, .log = log, .status = &status, .name = unit->name},
         .arena = &parsed->arena,
         .storage = storage,
         .unit = unit,
@@ -217,5 +218,5 @@ enum ptx_status ptx_parse_body(struct ptx_storage *storage, const struct ptx_fun
         .body = &parsed->body,
     };
     enum arena_outcome outcome = arena_try(&parsed->arena, parse_body, &parser);
-    return outcome == ARENA_DONE ? PTX_OK : outcome == ARENA_ABANDONED ? PTX_INVALID : PTX_OUT_OF_MEMORY;
+    return outcome == ARENA_DONE ? PTX_OK : outcome == ARENA_ABANDONED ? status : PTX_OUT_OF_MEMORY;
 }

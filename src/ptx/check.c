@@ -214,8 +214,8 @@ static const char *describe(struct arena *arena, const struct slot *slot)
     return arena_format(arena, "a register%s of type .%s", is_destination(slot) ? "" : " or a constant", type);
 }
 
-const char *spelling_check(const struct checker *checker, const struct spelling *spelling, struct ptx_operand *operands,
-                           uint32_t count)
+struct verdict spelling_check(const struct checker *checker, const struct spelling *spelling,
+                              struct ptx_operand *operands, uint32_t count)
 {
     const char *name = spelling->instruction.spelling, *unmet = NULL;
     const struct slot *missed = NULL;
@@ -244,15 +244,15 @@ const char *spelling_check(const struct checker *checker, const struct spelling 
         }
         for (uint32_t operand = 0; operand < count; operand++)
             settle(checker, attempt.slots[operand], &operands[operand]);
-        return NULL;
+        return (struct verdict){.is_known = true};
     }
+    struct arena *arena = checker->arena;
     if (unmet)
-        return arena_format(checker->arena, "'%s' %s", name, unmet);
-    if (missed)
-        return arena_format(checker->arena, "operand %u of '%s' must be %s", missed_index + 1, name,
-                            describe(checker->arena, missed));
-    return arena_format(checker->arena, "'%s' takes %u operands, not %u", name,
-                        spelling->candidates.items->required_count, count);
+        return (struct verdict){.complaint = arena_format(arena, "'%s' %s", name, unmet), .is_known = true};
+    return (struct verdict){.complaint = missed ? arena_format(arena, "operand %u of '%s' must be %s", missed_index + 1,
+                                                               name, describe(arena, missed))
+                                                : arena_format(arena, "'%s' takes %u operands, not %u", name,
+                                                               spelling->candidates.items->required_count, count)};
 }
 
 bool argument_fits(const struct checker *checker, struct ptx_operand *operand, const struct ptx_symbol *formal,

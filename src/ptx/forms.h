@@ -2,7 +2,7 @@
 #pragma once
 #include "ptx/module.h"
 
-/* What a later version has that the table lacks is `unknown`, not invalid. */
+/* The table is complete up to this version. What it lacks of a later one is `unknown`, not invalid. */
 enum { PTX_NEWEST_KNOWN_VERSION = 91 };
 
 struct form {
@@ -101,9 +101,14 @@ struct checker {
     uint32_t version;
 };
 
-/* NULL if the operands fit a form that the target and version allow. They then have their types and final shape. */
-const char *spelling_check(const struct checker *checker, const struct spelling *spelling, struct ptx_operand *operands,
-                           uint32_t count);
+struct verdict {
+    const char *complaint; /* NULL if all is well. */
+    bool is_known;         /* A form fits, so a complaint is about the target or the version. */
+};
+
+/* Operands that fit a form which the target and version allow are given their types and final shape. */
+struct verdict spelling_check(const struct checker *checker, const struct spelling *spelling,
+                              struct ptx_operand *operands, uint32_t count);
 /* The same for one argument or result of a call. */
 bool argument_fits(const struct checker *checker, struct ptx_operand *operand, const struct ptx_symbol *formal,
                    bool is_result);

@@ -34,7 +34,7 @@ struct ptx_operand ptx_add_helper(struct parser *parser, const char *text, enum 
     memcpy(operands + 1, sources, count * sizeof *sources);
     APPEND(parser->arena, parser->body->registers, result);
     struct checker checker = checker_of(parser);
-    if (spelling->complaint || spelling_check(&checker, spelling, operands, 1 + count))
+    if (spelling->complaint || spelling_check(&checker, spelling, operands, 1 + count).complaint)
         lexer_fail(&parser->lexer, parser->lexer.token, "an offset or an index needs an integer register");
     struct ptx_instruction helper = begin(parser, spelling, parser->instruction.line);
     helper.operands = operands;
@@ -151,8 +151,7 @@ static uint32_t parse_call(struct parser *parser, struct ptx_operand *operands)
     return 3;
 }
 
-/* Gives what is wrong with the operands, or NULL. */
-static const char *parse_and_check_operands(struct parser *parser, const struct spelling *spelling)
+static struct verdict parse_and_check_operands(struct parser *parser, const struct spelling *spelling)
 {
     struct ptx_instruction *instruction = &parser->instruction;
     struct ptx_operand operands[PTX_LIMIT_OPERANDS];
@@ -168,17 +167,18 @@ static const char *parse_and_check_operands(struct parser *parser, const struct 
     }
     if (!lexer_at(&parser->lexer, ";"))
         lexer_fail_expecting(&parser->lexer, "';'");
+    if (instruction->unknown)
+        return (struct verdict){.complaint = instruction->unknown};
     struct checker checker = checker_of(parser);
-    const char *complaint =
-        instruction->unknown ? instruction->unknown : spelling_check(&checker, spelling, operands, count);
-    if (complaint)
-        return complaint;
+    struct verdict verdict = spelling_check(&checker, spelling, operands, count);
+    if (verdict.complaint)
+        return verdict;
     struct ptx_operand *kept = arena_copy(parser->arena, operands, count * sizeof *operands);
     if (label.start)
         ptx_use_label(parser, label, kept);
     instruction->operands = kept;
     instruction->operand_count = count;
-    return NULL;
+    return verdict;
 }
 
 void ptx_parse_instruction(struct parser *parser)
@@ -189,10 +189,13 @@ void ptx_parse_instruction(struct parser *parser)
     const struct spelling *spelling = find_spelling(parser, written.start, written.length);
     parser->instruction = begin(parser, spelling, written.line);
     parser->instruction.guard = guard;
-    const char *complaint = spelling->complaint ? spelling->complaint : parse_and_check_operands(parser, spelling);
-    if (complaint && parser->unit->version <= PTX_NEWEST_KNOWN_VERSION)
-        lexer_fail(lexer, written, "%s", complaint);
-    parser->instruction.unknown = complaint;
+    struct verdict verdict = spelling->complaint ? (struct verdict){.complaint = spelling->complaint}
+                                                 : parse_and_check_operands(parser, spelling);
+    bool is_certain = parser->unit->version <= PTX_NEWEST_KNOWN_VERSION ||
+                      (verdict.is_known && ptx_first_version_of(parser->unit->target));
+    if (verdict.complaint && is_certain)
+        lexer_fail(lexer, written, "%s", verdict.complaint);
+    parser->instruction.unknown = verdict.complaint;
     while (lexer->token.kind != TOKEN_END && !lexer_at(lexer, ";"))
         lexer_take(lexer);
     lexer_expect(lexer, ";");

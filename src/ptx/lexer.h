@@ -2,8 +2,7 @@
 #pragma once
 #include <string.h>
 
-#include "base/arena.h"
-#include "base/text.h"
+#include "ptx/module.h"
 
 enum token_kind {
     TOKEN_END,
@@ -27,6 +26,7 @@ struct token {
 struct lexer {
     struct arena *arena;
     struct text *log;
+    enum ptx_status *status; /* Of the job: PTX_INVALID, unless an error has a more exact one to put there. */
     const char *name;
     struct token token; /* The next one to be taken. */
     const char *at, *line_start;

@@ -32,9 +32,11 @@ static bool prevails(struct lexer *lexer, const struct entity *later, const stru
                    earlier->unit->name, earlier->place.line);
     if (symbol->is_external || other->is_external)
         return !symbol->is_external;
-    if (later->unit == earlier->unit || (later->linkage == LINKAGE_VISIBLE && earlier->linkage == LINKAGE_VISIBLE))
+    if (later->unit == earlier->unit || (later->linkage == LINKAGE_VISIBLE && earlier->linkage == LINKAGE_VISIBLE)) {
+        *lexer->status = later->unit == earlier->unit ? PTX_INVALID : PTX_DUPLICATE;
         lexer_fail(lexer, later->place, "'%s' is defined twice: first at %s:%u", symbol->name, earlier->unit->name,
                    earlier->place.line);
+    }
     if (later->linkage == LINKAGE_COMMON && earlier->linkage == LINKAGE_COMMON)
         return symbol->size > other->size;
     return later->linkage > earlier->linkage;
@@ -66,9 +68,11 @@ const struct entity *ptx_resolve(const struct ptx_storage *storage, struct lexer
 {
     if (entity->alias)
         entity = entity->alias;
-    if (storage->is_linked && !is_usable(&entity->symbol))
+    if (storage->is_linked && !is_usable(&entity->symbol)) {
+        *lexer->status = PTX_UNRESOLVED;
         lexer_fail(lexer, place, "'%s' is used but defined nowhere: link the unit that defines it",
                    entity->symbol.name);
+    }
     return entity;
 }
 
@@ -82,7 +86,7 @@ static void place_constant(struct ptx_module *module, struct lexer *lexer, struc
     module->constant_size = end;
 }
 
-void ptx_link(struct ptx_storage *storage, struct text *log)
+void ptx_link(struct ptx_storage *storage, enum ptx_status *status, struct text *log)
 {
     struct arena *arena = &storage->arena;
     struct ptx_module *module = &storage->module;
@@ -94,7 +98,7 @@ void ptx_link(struct ptx_storage *storage, struct text *log)
         APPEND(arena, module->symbols, &entity->symbol);
     }
     FOR_EACH (entity, storage->entities) {
-        struct lexer lexer = {.arena = arena, .log = log, .name = entity->unit->name};
+        struct lexer lexer = {.arena = arena, .log = log, .status = status, .name = entity->unit->name};
         struct ptx_symbol *symbol = &entity->symbol;
         for (uint32_t index = 0; index < symbol->relocations.count; index++) {
             const struct ptx_symbol **target = &symbol->relocations.items[index].target;

@@ -15,9 +15,10 @@ struct loading {
 static void parse_and_link(void *data)
 {
     struct loading *loading = data;
+    loading->status = PTX_INVALID;
     for (size_t index = 0; index < loading->count; index++)
         ptx_parse_unit(loading->storage, loading->units[index], index, &loading->status, loading->log);
-    ptx_link(loading->storage, loading->log);
+    ptx_link(loading->storage, &loading->status, loading->log);
     loading->status = PTX_OK;
 }
 
@@ -31,7 +32,7 @@ enum ptx_status ptx_survey(struct ptx_storage *storage, struct text *log)
         struct parsed_body parsed = {0};
         status = ptx_parse_body(storage, symbol->function, &parsed, log ? log : &ignored);
         arena_release(&parsed.arena);
-        if (status == PTX_INVALID && !log)
+        if (status != PTX_OUT_OF_MEMORY && !log)
             status = PTX_OK;
         if (status)
             break;

@@ -127,7 +127,15 @@ struct ptx_module {
     struct ptx_storage *storage; /* Private. */
 };
 
-enum ptx_status { PTX_OK, PTX_NOT_PTX, PTX_TOO_NEW, PTX_INVALID, PTX_OUT_OF_MEMORY };
+enum ptx_status {
+    PTX_OK,
+    PTX_NOT_PTX,
+    PTX_TOO_NEW,
+    PTX_INVALID,
+    PTX_UNRESOLVED, /* A name that is used is defined by no unit. */
+    PTX_DUPLICATE,  /* Two units define the same name. */
+    PTX_OUT_OF_MEMORY
+};
 
 struct ptx_source {
     const char *name; /* For error messages. */

@@ -15,12 +15,12 @@ struct reader {
     struct map locals;
 };
 
-static void parse_version(struct reader *reader, enum ptx_status *status)
+static void parse_version(struct reader *reader)
 {
     struct lexer *lexer = &reader->lexer;
     if (!lexer_accept(lexer, ".version"))
         lexer_fail(lexer, lexer->token, "this is not PTX, which begins with a .version directive");
-    *status = PTX_INVALID;
+    *lexer->status = PTX_INVALID;
     struct token number = lexer_expect_kind(lexer, TOKEN_NUMBER, "a version such as 8.7");
     char *end;
     uint64_t major = strtoull(number.start, &end, 10);
@@ -28,7 +28,7 @@ static void parse_version(struct reader *reader, enum ptx_status *status)
     if (end != number.start + number.length || !memchr(number.start, '.', number.length) || !major)
         lexer_fail(lexer, number, "expected a version such as 8.7");
     if (major > PTX_NEWEST_KNOWN_VERSION / 10) {
-        *status = PTX_TOO_NEW;
+        *lexer->status = PTX_TOO_NEW;
         lexer_fail(lexer, number, "PTX %.*s is too new: the newest that cusim reads is %d.x", TOKEN_TEXT(number),
                    PTX_NEWEST_KNOWN_VERSION / 10);
     }
@@ -253,10 +253,9 @@ void ptx_parse_unit(struct ptx_storage *storage, struct ptx_source source, uint3
     unit->name = arena_format(arena, "%s", source.name ? source.name : "PTX");
     unit->index = index;
     struct reader reader = {
-        .storage = storage, .unit = unit, .lexer = {.arena = arena, .log = log, .name = unit->name}};
+        .storage = storage, .unit = unit, .lexer = {.arena = arena, .log = log, .status = status, .name = unit->name}};
     struct token start = {.line = 1, .column = 1};
 
-    *status = PTX_INVALID;
     size_t length = source.length ? strnlen(source.text, source.length) : 0;
     if (length > PTX_LIMIT_TEXT)
         lexer_fail(&reader.lexer, start, "the text is past the limit of %d bytes", PTX_LIMIT_TEXT);
@@ -264,7 +263,7 @@ void ptx_parse_unit(struct ptx_storage *storage, struct ptx_source source, uint3
 
     *status = PTX_NOT_PTX;
     lexer_seek(&reader.lexer, start);
-    parse_version(&reader, status);
+    parse_version(&reader);
     lexer_expect_ascii(&reader.lexer, start.start, length);
     parse_target(&reader);
     while (reader.lexer.token.kind != TOKEN_END)
@@ -272,7 +271,8 @@ void ptx_parse_unit(struct ptx_storage *storage, struct ptx_source source, uint3
 
     struct ptx_module *module = &storage->module;
     module->version = MAXIMUM(module->version, unit->version);
-    if (unit->target.architecture + !!unit->target.variant > module->target.architecture + !!module->target.variant ||
-        unit->target.architecture > module->target.architecture)
+    if (unit->target.architecture > module->target.architecture ||
+        (unit->target.architecture == module->target.architecture && module->target.variant != 'a' &&
+         unit->target.variant))
         module->target = unit->target;
 }

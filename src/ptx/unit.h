@@ -104,7 +104,6 @@ void ptx_parse_initializer(struct lexer *lexer, const struct unit *unit, const s
 
 /* unit.c */
 
-/* Sets `status` to what an error would mean, as it goes. */
 void ptx_parse_unit(struct ptx_storage *storage, struct ptx_source source, uint32_t index, enum ptx_status *status,
                     struct text *log);
 
@@ -113,7 +112,7 @@ void ptx_parse_unit(struct ptx_storage *storage, struct ptx_source source, uint3
 /* Enters a declaration or definition under its name, and gives the entity that the name then stands for. */
 struct entity *ptx_declare(struct ptx_storage *storage, struct lexer *lexer, struct unit *unit, struct entity *entity);
 /* Numbers the symbols and lays out the constants, after the last unit. */
-void ptx_link(struct ptx_storage *storage, struct text *log);
+void ptx_link(struct ptx_storage *storage, enum ptx_status *status, struct text *log);
 /* What a use of the entity at `place` refers to. Fails if it is defined nowhere. */
 const struct entity *ptx_resolve(const struct ptx_storage *storage, struct lexer *lexer, struct token place,
                                  const struct entity *entity);

@@ -37,6 +37,10 @@ static void reach_function(struct walk *walk, struct node *node, const struct pt
     if (!body)
         arena_abandon(walk->arena);
     APPEND(walk->arena, walk->usage.functions, function);
+    /* As with ptxas, a function's own shared variables take room even if it never uses them. */
+    FOR_EACH (hoisted, function->deferred->hoisted)
+        FOR_EACH (entity, hoisted.entities)
+            node_of(walk, entity->symbol.index);
     FOR_EACH (variable, body->variables)
         if (variable->space == PTX_SPACE_LOCAL)
             node->frame_size = round_up(node->frame_size, variable->alignment) + variable->size;
@@ -117,6 +121,9 @@ static void lay_out_shared(struct walk *walk)
     uint64_t size = 0, dynamic_alignment = 1;
     usage->shared_offsets = NEW_ARRAY(walk->arena, uint32_t, walk->module->symbols.count);
     FOR_EACH (symbol, walk->module->symbols) {
+        /* ptxas pads every kernel of a module that has dynamic shared memory. */
+        if (symbol->space == PTX_SPACE_SHARED && symbol->is_external)
+            dynamic_alignment = MAXIMUM(dynamic_alignment, 16);
         if (symbol->space != PTX_SPACE_SHARED || !walk->nodes[symbol->index])
             continue;
         if (symbol->is_external) {
