@@ -1,4 +1,4 @@
-# Sets CUDA_11_INCLUDE_DIRS, CUDA_12_INCLUDE_DIRS and CUDA_13_INCLUDE_DIRS. Add them as SYSTEM folders.
+# Sets CUDA_11_INCLUDE_DIRS, CUDA_12_INCLUDE_DIRS, CUDA_13_INCLUDE_DIRS and NVML_INCLUDE_DIRS. Add them as SYSTEM folders.
 #
 # The table of API functions is written against one release of each major version, so an installed toolkit serves
 # only if it is that release. The others come from NVIDIA's wheels.
@@ -42,3 +42,12 @@ foreach(release ${CUDA_RELEASES})
     endif()
     message(STATUS "CUDA ${release} headers: ${CUDA_${major}_INCLUDE_DIRS}")
 endforeach()
+
+# A toolkit may be installed without NVML's header, which comes in a package of its own.
+set(NVML_INCLUDE_DIRS ${CUDA_13_INCLUDE_DIRS})
+if(NOT EXISTS ${NVML_INCLUDE_DIRS}/nvml.h)
+    list(GET CUDA_RELEASES -1 release)
+    set(folder ${CUSIM_DOWNLOADS}/nvml-${release})
+    execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/fetch-cuda nvml ${release} ${folder} COMMAND_ERROR_IS_FATAL ANY)
+    set(NVML_INCLUDE_DIRS ${folder}/include)
+endif()

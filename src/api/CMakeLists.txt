@@ -1,13 +1,14 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # Each library is an API and the major version of the headers that it is built against.
-set(libraries driver:13 runtime:11 runtime:12 runtime:13)
+set(libraries driver:13 runtime:11 runtime:12 runtime:13 nvml:13)
 set(API_GENERATED ${CMAKE_CURRENT_BINARY_DIR}/generated CACHE INTERNAL "")
-set(outputs ${API_GENERATED}/driver13/api/signatures.inc)
+set(outputs ${API_GENERATED}/driver13/api/signatures.inc ${API_GENERATED}/api.md)
+set(page ${PROJECT_SOURCE_DIR}/docs/api.md)
 foreach(library ${libraries})
     string(REPLACE ":" ";" fields ${library})
     list(POP_FRONT fields name major)
-    list(JOIN CUDA_${major}_INCLUDE_DIRS ":" folders)
+    string(JOIN ":" folders ${CUDA_${major}_INCLUDE_DIRS} ${NVML_INCLUDE_DIRS})
     list(APPEND arguments "${library}:${folders}")
     foreach(file api/${name}.h api/${name}_statuses.inc entry_points.c front.c)
         list(APPEND outputs ${API_GENERATED}/${name}${major}/${file})
@@ -19,12 +20,15 @@ add_custom_command(
     OUTPUT ${API_GENERATED}/stamp
     BYPRODUCTS ${outputs}
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
-            --compiler ${CMAKE_C_COMPILER} --output ${API_GENERATED} ${arguments}
+            --compiler ${CMAKE_C_COMPILER} --output ${API_GENERATED} --page ${page} ${arguments}
     COMMAND ${CMAKE_COMMAND} -E touch ${API_GENERATED}/stamp
-    DEPENDS ${inputs}
+    DEPENDS ${inputs} ${page}
     COMMENT "Generating from the table of API functions"
     VERBATIM)
 add_custom_target(api_generated DEPENDS ${API_GENERATED}/stamp)
+add_custom_target(api_docs COMMAND ${CMAKE_COMMAND} -E copy_if_different ${API_GENERATED}/api.md ${page} VERBATIM)
+add_dependencies(api_docs api_generated)
+add_test(NAME docs/api COMMAND diff --unified ${page} ${API_GENERATED}/api.md)
 
 add_part(api USES cusim_base ${CMAKE_DL_LIBS})
 add_dependencies(cusim_api api_generated)

@@ -15,6 +15,15 @@
     }){value})                                                 \
         .wanted
 
+/* Speaks once, since a program may well ask in a loop. */
+#define GAP(symbol, reason, status)                  \
+    ({                                               \
+        static atomic_flag said_ = ATOMIC_FLAG_INIT; \
+        if (!atomic_flag_test_and_set(&said_))       \
+            api_report_gap(symbol, reason);          \
+        status;                                      \
+    })
+
 /* True until the first call has found that no tool listens to calls. */
 extern atomic_bool calls_are_observed;
 

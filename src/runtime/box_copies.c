@@ -7,6 +7,7 @@ struct end {
     cudaArray_const_t array;
     struct cudaPitchedPtr linear;
     struct cudaPos position;
+    bool missing_array;
 };
 
 static const struct {
@@ -26,7 +27,7 @@ static struct end in_rows(const void *pointer, size_t pitch)
 
 static struct end in_array(cudaArray_const_t array, size_t x, size_t y)
 {
-    return (struct end){.array = array, .position = {.x = x, .y = y}};
+    return (struct end){.array = array, .position = {.x = x, .y = y}, .missing_array = !array};
 }
 
 static bool is_empty(struct cudaExtent extent)
@@ -34,8 +35,10 @@ static bool is_empty(struct cudaExtent extent)
     return !extent.width || !extent.height || !extent.depth;
 }
 
-static cudaError_t check_end(struct end *end, struct cudaExtent bytes, CUmemorytype *type)
+static cudaError_t check_end(const struct end *end, struct cudaExtent bytes, CUmemorytype *type)
 {
+    if (end->missing_array)
+        return cudaErrorInvalidResourceHandle;
     if (end->array) {
         bool on_host = *type == CU_MEMORYTYPE_HOST;
         *type = CU_MEMORYTYPE_ARRAY;
@@ -111,7 +114,7 @@ static struct end in_bytes(cudaArray_const_t array, struct cudaPitchedPtr linear
 {
     if (array)
         position = (struct cudaPos){row_bytes(position.x, element), position.y / element.side, position.z};
-    return (struct end){array, linear, position};
+    return (struct end){.array = array, .linear = linear, .position = position};
 }
 
 cudaError_t driver_copy(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D *converted)
@@ -122,8 +125,12 @@ cudaError_t driver_copy(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D *con
     TRY(common_element(copy->srcArray, copy->dstArray, &element));
     struct cudaExtent bytes = {row_bytes(copy->extent.width, element),
                                divide_rounding_up(copy->extent.height, element.side), copy->extent.depth};
-    return describe(in_bytes(copy->dstArray, copy->dstPtr, copy->dstPos, element),
-                    in_bytes(copy->srcArray, copy->srcPtr, copy->srcPos, element), bytes, copy->kind, converted);
+    cudaError_t status =
+        describe(in_bytes(copy->dstArray, copy->dstPtr, copy->dstPos, element),
+                 in_bytes(copy->srcArray, copy->srcPtr, copy->srcPos, element), bytes, copy->kind, converted);
+    /* Unlike the 2D calls, this one blames the value when a valid kind puts an array on the host. */
+    return status == cudaErrorInvalidMemcpyDirection && copy->kind <= cudaMemcpyDefault ? cudaErrorInvalidValue
+                                                                                        : status;
 }
 
 static struct end in_elements(CUmemorytype type, CUarray array, const void *host, CUdeviceptr device,
@@ -224,9 +231,6 @@ static cudaError_t copy_rectangle(struct end target, struct end source, size_t w
     CUDA_MEMCPY3D copy;
     if (!width || !height)
         return cudaSuccess;
-    /* A single row needs no pitch. */
-    if (height == 1)
-        target.linear.pitch = source.linear.pitch = width;
     TRY(describe(target, source, (struct cudaExtent){width, height, 1}, kind, &copy));
     return submit(&copy, stream);
 }

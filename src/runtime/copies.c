@@ -159,7 +159,7 @@ static cudaError_t fill_box(struct cudaPitchedPtr target, int value, struct cuda
     size_t rows;
     if (!extent.width || !extent.height || !extent.depth)
         return cudaSuccess;
-    if ((extent.depth > 1 && extent.height > target.ysize) ||
+    if (((target.ysize || extent.depth > 1) && extent.height > target.ysize) ||
         __builtin_mul_overflow(extent.height, extent.depth, &rows))
         return cudaErrorInvalidValue;
     if (extent.height == target.ysize)

@@ -85,7 +85,9 @@ cudaError_t runtime_cudaGetDevice(int *device)
 
 cudaError_t runtime_cudaSetValidDevices(int *devices, int count)
 {
-    if (count < 0 || (count && !devices))
+    int present;
+    TRY(cuDeviceGetCount(&present));
+    if (count < 0 || count > present || (count && !devices))
         return cudaErrorInvalidValue;
     for (int i = 0; i < count; i++)
         TRY(cuDeviceGet(&(CUdevice){0}, devices[i]));
@@ -99,7 +101,7 @@ cudaError_t runtime_cudaChooseDevice(int *device, const struct cudaDeviceProp *w
     return wanted ? runtime_status(cuDeviceGet(device, 0)) : cudaErrorInvalidValue;
 }
 
-/* Mapping host memory is always on, so its flag is ignored when given and always reported. */
+/* Mapping host memory is always on, so its flag is ignored when given, and reported unless the context was reset. */
 static cudaError_t set_flags(int device, unsigned flags)
 {
     return runtime_status(cuDevicePrimaryCtxSetFlags_v2(device, flags & ~cudaDeviceMapHost));
@@ -114,23 +116,22 @@ cudaError_t runtime_cudaSetDeviceFlags(unsigned flags)
 
 cudaError_t runtime_cudaGetDeviceFlags(unsigned *flags)
 {
-    int device, active;
+    int device, active = true;
     if (!flags)
         return cudaErrorInvalidValue;
     TRY(runtime_cudaGetDevice(&device));
     CUcontext context = runtime_current_context();
     bool own_context = context && primary_device(context) < 0;
     TRY(own_context ? cuCtxGetFlags(flags) : cuDevicePrimaryCtxGetState(device, flags, &active));
-    *flags |= cudaDeviceMapHost;
+    if (active || !context)
+        *flags |= cudaDeviceMapHost;
     return cudaSuccess;
 }
 
 #if CUDART_VERSION >= 12000
 cudaError_t runtime_cudaInitDevice(int device, unsigned device_flags, unsigned flags)
 {
-    if (flags & ~cudaInitDeviceFlagsAreValid)
-        return cudaErrorInvalidValue;
-    if (flags)
+    if (flags & cudaInitDeviceFlagsAreValid)
         TRY(set_flags(device, device_flags));
     return runtime_primary_context(device, &(CUcontext){NULL});
 }

@@ -5,6 +5,7 @@
 
 #include "base/settings.h"
 #include "runtime/registry.h"
+#include "runtime/textures.h"
 
 /* Configurations nest when a launch's arguments themselves launch kernels. */
 enum { MAXIMUM_NESTING = 16 };
@@ -63,7 +64,7 @@ static bool fits(dim3 size, CUdevice device, CUdevice_attribute first_limit)
 }
 
 /* Before CUDA 13, a shape that no kernel could have on the device has a status of its own. */
-cudaError_t launch_status(CUresult status, dim3 grid, dim3 block)
+static cudaError_t launch_status(CUresult status, dim3 grid, dim3 block)
 {
     CUdevice device;
     int threads;
@@ -75,6 +76,14 @@ cudaError_t launch_status(CUresult status, dim3 grid, dim3 block)
                     fits(block, device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X) &&
                     block.x * block.y * block.z <= (unsigned)threads;
     return possible ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
+}
+
+static cudaError_t prepare(const void *stub, CUfunction *function)
+{
+#if CUDART_VERSION < 12000
+    TRY(references_refresh(stub));
+#endif
+    return registry_function(stub, function);
 }
 
 /* A request too large for the driver's parameter must stay too large. */
@@ -102,7 +111,7 @@ cudaError_t runtime_cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, vo
                                      cudaStream_t stream)
 {
     CUfunction function;
-    TRY(registry_function(stub, &function));
+    TRY(prepare(stub, &function));
     CUresult status = cuLaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                      saturated(shared_bytes), stream, arguments, NULL);
     return launch_status(status, grid, block);
@@ -112,7 +121,7 @@ cudaError_t runtime_cudaLaunchCooperativeKernel(const void *stub, dim3 grid, dim
                                                 size_t shared_bytes, cudaStream_t stream)
 {
     CUfunction function;
-    TRY(registry_function(stub, &function));
+    TRY(prepare(stub, &function));
     CUresult status = cuLaunchCooperativeKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                                 saturated(shared_bytes), stream, arguments);
     return launch_status(status, grid, block);
@@ -123,7 +132,7 @@ cudaError_t runtime_cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration,
     CUfunction function;
     if (!configuration)
         return cudaErrorInvalidValue;
-    TRY(registry_function(stub, &function));
+    TRY(prepare(stub, &function));
     CUlaunchConfig converted = driver_launch_configuration(configuration);
     CUresult status = cuLaunchKernelEx(&converted, function, arguments, NULL);
     return launch_status(status, configuration->gridDim, configuration->blockDim);
@@ -135,7 +144,7 @@ static cudaError_t function_for_stream(const void *stub, cudaStream_t stream, CU
     CUcontext context;
     TRY(cuStreamGetCtx(stream, &context));
     TRY(cuCtxPushCurrent_v2(context));
-    cudaError_t status = registry_function(stub, function);
+    cudaError_t status = prepare(stub, function);
     cuCtxPopCurrent_v2(&context);
     return status;
 }

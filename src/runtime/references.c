@@ -1,4 +1,4 @@
-/* Texture and surface references, which CUDA 12 withdrew. A texture's settings are taken when it is bound. */
+/* Texture and surface references, which CUDA 12 withdrew. */
 #include "runtime/formats.h"
 #include "runtime/registry.h"
 #include "runtime/textures.h"
@@ -76,7 +76,23 @@ static cudaError_t bind(const struct textureReference *reference, const struct c
         return cudaErrorInvalidValue;
     binding->bound = true;
     binding->offset = misalignment;
+    binding->resource = *resource;
     return cudaSuccess;
+}
+
+static cudaError_t refresh(const void *reference)
+{
+    CUtexref texture;
+    struct texture_binding *binding;
+    TRY(registry_texture(reference, &texture, &binding));
+    cudaError_t status = apply_sampling(texture, reference, binding->reads_normalized, &binding->resource);
+    /* An array may be freed while a texture that this kernel does not read is still bound to it. */
+    return status == cudaErrorInvalidResourceHandle ? cudaSuccess : status;
+}
+
+cudaError_t references_refresh(const void *stub)
+{
+    return registry_visit_textures(stub, refresh);
 }
 
 cudaError_t runtime_cudaBindTexture(size_t *offset, const struct textureReference *reference, const void *pointer,

@@ -28,6 +28,7 @@ struct image {
     CUlibrary library;
     struct symbol *symbols;
     struct image *next, **link;
+    bool has_textures;
 };
 
 static struct {
@@ -111,6 +112,7 @@ static void add_symbol(void **handle, struct symbol description)
     symbol->image = image;
     symbol->next = image->symbols;
     image->symbols = symbol;
+    image->has_textures |= symbol->kind == SYMBOL_TEXTURE;
     registry.indexed = false;
     unlock();
 }
@@ -317,6 +319,18 @@ cudaError_t registry_texture(const void *shadow, CUtexref *texture, struct textu
     *binding = &symbol->binding;
     TRY(cuLibraryGetModule(&module, symbol->image->library));
     return runtime_status(cuModuleGetTexRef(texture, module, symbol->name));
+}
+
+cudaError_t registry_visit_textures(const void *stub, cudaError_t (*visit)(const void *shadow))
+{
+    struct symbol *kernel;
+    TRY(find(stub, SYMBOL_KERNEL, &kernel));
+    if (!kernel || !kernel->image->has_textures)
+        return cudaSuccess;
+    for (const struct symbol *symbol = kernel->image->symbols; symbol; symbol = symbol->next)
+        if (symbol->kind == SYMBOL_TEXTURE && symbol->binding.bound)
+            TRY(visit(symbol->host));
+    return cudaSuccess;
 }
 
 cudaError_t registry_surface(const void *shadow, CUsurfref *surface)

@@ -16,8 +16,11 @@ cudaError_t registry_variable(const void *shadow, CUdeviceptr *address, size_t *
 struct texture_binding {
     bool reads_normalized, bound;
     size_t offset;
+    struct cudaResourceDesc resource;
 };
 
 cudaError_t registry_texture(const void *shadow, CUtexref *texture, struct texture_binding **binding);
+/* Visits the bound texture references of a kernel's image. */
+cudaError_t registry_visit_textures(const void *stub, cudaError_t (*visit)(const void *shadow));
 cudaError_t registry_surface(const void *shadow, CUsurfref *surface);
 #endif

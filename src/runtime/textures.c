@@ -81,18 +81,31 @@ static bool holds_integers(struct cudaChannelFormatDesc channels)
     return channels.f == cudaChannelFormatKindSigned || channels.f == cudaChannelFormatKindUnsigned;
 }
 
+static bool holds_floats(struct cudaChannelFormatDesc channels)
+{
+    return channels.f == cudaChannelFormatKindFloat || channels.f == cudaChannelFormatKindUnsignedBlockCompressed6H ||
+           channels.f == cudaChannelFormatKindSignedBlockCompressed6H;
+}
+
+/* Narrow integers may be read either way. Normalized formats must be read as such, and the others may not be. */
+static cudaError_t check_sampling(struct cudaChannelFormatDesc channels, bool normalized, bool filtered)
+{
+    if (!holds_integers(channels))
+        return normalized == holds_floats(channels) ? cudaErrorInvalidNormSetting : cudaSuccess;
+    bool wide = channels.x == 32;
+    if (filtered && (wide || !normalized))
+        return cudaErrorInvalidFilterSetting;
+    return wide && normalized ? cudaErrorInvalidNormSetting : cudaSuccess;
+}
+
 cudaError_t driver_sampling(const sampling_description *sampling, const struct cudaResourceDesc *resource,
                             CUDA_TEXTURE_DESC *converted)
 {
     struct cudaChannelFormatDesc channels;
-    if (!sampling)
-        return cudaErrorInvalidValue;
+    bool normalized = sampling->readMode == cudaReadModeNormalizedFloat;
     TRY(resource_channels(resource, &channels));
-    bool as_integers = holds_integers(channels) && sampling->readMode == cudaReadModeElementType;
-    if (as_integers && sampling->filterMode == cudaFilterModeLinear)
-        return cudaErrorInvalidFilterSetting;
-    if (holds_integers(channels) && !as_integers && channels.x == 32)
-        return cudaErrorInvalidNormSetting;
+    TRY(check_sampling(channels, normalized, sampling->filterMode == cudaFilterModeLinear));
+    bool as_integers = holds_integers(channels) && !normalized;
     *converted = (CUDA_TEXTURE_DESC){
         .filterMode = (CUfilter_mode)sampling->filterMode,
         .flags = (as_integers ? CU_TRSF_READ_AS_INTEGER : 0) |
@@ -118,6 +131,8 @@ static cudaError_t create_texture(cudaTextureObject_t *texture, const struct cud
     CUDA_TEXTURE_DESC converted_sampling;
     CUDA_RESOURCE_VIEW_DESC converted_view = {0};
     TRY(driver_resource(resource, &converted_resource));
+    if (!sampling)
+        return cudaErrorInvalidResourceHandle;
     TRY(driver_sampling(sampling, resource, &converted_sampling));
     if (view)
         memcpy(&converted_view, view, view_size);
@@ -135,7 +150,7 @@ static cudaError_t get_sampling(sampling_description *sampling, cudaTextureObjec
     TRY(cuTexObjectGetTextureDesc(&found, texture));
     TRY(runtime_cudaGetTextureObjectResourceDesc(&resource, texture));
     TRY(resource_channels(&resource, &channels));
-    bool normalized = channels.f != cudaChannelFormatKindFloat && !(found.flags & CU_TRSF_READ_AS_INTEGER);
+    bool normalized = !holds_floats(channels) && !(found.flags & CU_TRSF_READ_AS_INTEGER);
     *sampling = (sampling_description){
         .filterMode = (enum cudaTextureFilterMode)found.filterMode,
         .readMode = normalized ? cudaReadModeNormalizedFloat : cudaReadModeElementType,
@@ -160,10 +175,7 @@ cudaError_t runtime_cudaCreateTextureObject(cudaTextureObject_t *texture, const 
                                             const struct cudaResourceViewDesc *view)
 {
     sampling_description whole = {0};
-    if (!sampling)
-        return cudaErrorInvalidValue;
-    memcpy(&whole, sampling, sizeof *sampling);
-    return create_texture(texture, resource, &whole, view);
+    return create_texture(texture, resource, sampling ? memcpy(&whole, sampling, sizeof *sampling) : NULL, view);
 }
 
 cudaError_t runtime_cudaGetTextureObjectTextureDesc(struct cudaTextureDesc *sampling, cudaTextureObject_t texture)

@@ -23,7 +23,7 @@ def implementation(library: Library, function: Function) -> str:
 
 
 def includes(library: Library) -> Iterator[str]:
-    yield f'#include "api/{library.interface.includes}"'
+    yield f'#include "api/{library.interface.name}_types.h"'
     yield from (f"#undef {symbol}" for symbol in library.functions)
 
 
@@ -55,7 +55,7 @@ def work(library: Library, function: Function, driver: Library) -> str:
     """The expression that does a function's work."""
     row, prototype, interface = function.row, function.prototype, library.interface
     if row.kind == "gap":
-        return f'(api_report_gap("{row.symbol}", "{row.detail}"), {interface.not_supported})'
+        return f'GAP("{row.symbol}", "{row.detail}", {interface.not_supported})'
     if target := driver_target(library, function, driver):
         pairs = zip(prototype.parameters, target.prototype.parameters, strict=True)
         arguments = ", ".join(convert(given, wanted) for given, wanted in pairs)

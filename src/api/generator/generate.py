@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import emit
+import support
 from table import INTERFACES, Library, load_library
 
 
@@ -25,6 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--compiler", required=True)
     parser.add_argument("--output", required=True, type=Path)
+    parser.add_argument("--page", required=True, type=Path, help="docs/api.md; a fresh copy goes into the output")
     parser.add_argument("libraries", nargs="+", metavar="API:MAJOR:FOLDER...", help="the driver comes first")
     options = parser.parse_args()
 
@@ -38,6 +40,7 @@ def main() -> None:
         write(folder / "entry_points.c", emit.entry_points(library, driver))
         write(folder / "front.c", emit.front(library))
     write(options.output / f"driver{driver.major}" / "api" / "signatures.inc", emit.signatures(driver))
+    write(options.output / options.page.name, support.page(options.page.read_text(), libraries))
 
 
 if __name__ == "__main__":

@@ -17,18 +17,20 @@ class Interface:
     """An API, apart from its version."""
 
     name: str
+    title: str
     symbol_pattern: str
     status_type: str
     status_tag: str
     not_supported: str
-    includes: str
+    is_complete: bool = True  # Whether we aim at all of it.
 
 
 INTERFACES = {
     interface.name: interface
     for interface in (
-        Interface("driver", r"cu[A-Z]\w+", "CUresult", "cudaError_enum", "CUDA_ERROR_NOT_SUPPORTED", "driver_types.h"),
-        Interface("runtime", r"_*cuda\w+", "cudaError_t", "cudaError", "cudaErrorNotSupported", "runtime_types.h"),
+        Interface("driver", "Driver", r"cu[A-Z]\w+", "CUresult", "cudaError_enum", "CUDA_ERROR_NOT_SUPPORTED"),
+        Interface("runtime", "Runtime", r"_*cuda\w+", "cudaError_t", "cudaError", "cudaErrorNotSupported"),
+        Interface("nvml", "NVML", r"nvml\w+", "nvmlReturn_t", "nvmlReturn_enum", "NVML_ERROR_NOT_SUPPORTED", False),
     )
 }
 
@@ -85,7 +87,7 @@ def read_rows(interface: Interface, major: int) -> dict[str, Row]:
 
 
 def load_library(compiler: str, interface: Interface, major: int, folders: list[Path]) -> Library:
-    text = preprocess(compiler, f'#include "{API_FOLDER / interface.includes}"', folders)
+    text = preprocess(compiler, f'#include "{API_FOLDER / interface.name}_types.h"', folders)
     declared = prototypes(text, interface.symbol_pattern)
     for symbol, prototype in list(declared.items()):
         declared.setdefault(STREAM_SUFFIX.sub("", symbol), prototype)
