@@ -104,6 +104,7 @@ struct ptx_function {
     const struct ptx_symbol *symbol;
     uint32_t unit; /* Which of the linked texts defines it. */
     bool is_kernel;
+    bool is_debug; /* Its .target says so, as with `nvcc -G`. */
     ptx_symbol_list results, parameters;
     uint32_t parameter_size; /* Of a kernel. */
     /* Performance directives; 0 where absent. */

@@ -58,7 +58,9 @@ static void parse_target(struct reader *reader)
     lexer_expect(lexer, ".target");
     do {
         struct token name = lexer_expect_kind(lexer, TOKEN_NAME, "a target such as sm_90");
-        if (!token_is(name, "debug") && !token_is(name, "texmode_unified") && !token_is(name, "texmode_independent"))
+        if (token_is(name, "debug"))
+            reader->unit->is_debug = true;
+        else if (!token_is(name, "texmode_unified") && !token_is(name, "texmode_independent"))
             read_architecture(reader, name);
     } while (lexer_accept(lexer, ",") || lexer_accept(lexer, ".target"));
     if (!reader->unit->target.architecture)
@@ -156,6 +158,7 @@ static void parse_function(struct reader *reader, enum linkage linkage)
     const struct unit *unit = reader->unit;
     struct ptx_function *function = NEW(lexer->arena, struct ptx_function);
     function->unit = unit->index;
+    function->is_debug = unit->is_debug;
     function->is_kernel = token_is(lexer_take(lexer), ".entry");
     if (lexer_accept(lexer, ".attribute"))
         ptx_parse_attributes(lexer);

@@ -40,7 +40,7 @@ struct procedure {
     const struct ptx_function *function;
     const struct ptx_body *body;
     struct layout *layouts; /* By variable. */
-    bool *is_label;         /* By instruction, and one more for the end. */
+    uint32_t *jumps_to;     /* How many lead to each instruction, and to the end. */
     struct fusion *fusions; /* By instruction. */
     bool allocates;
     LIST(struct procedure *) callees; /* Once for each call that may reach them. */
@@ -108,6 +108,8 @@ static inline bool is_kernel_parameter(const struct ptx_function *function, cons
 }
 
 /* lower.c */
+
+bool only_computes(enum ptx_opcode opcode);
 
 /* Appends the frame's instructions, and leaves the builder in its exit block. */
 void lower_body(struct lowering *lowering, struct frame *frame);

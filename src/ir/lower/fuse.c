@@ -2,10 +2,11 @@
  *
  * The ISA leaves that to the assembler when neither has a rounding mode. This is the rule that an H100's results show:
  *
- * - Every use of the product is such an addition or subtraction, in the same basic block and with the same .ftz. Moves
- *   and negations in between do not count as uses. Then all of them fuse, and otherwise none.
- * - Of two products that meet in one addition, the one with fewer uses fuses, or else the first operand. The other is
- *   then needed as a value, so it fuses nowhere. */
+ * - A product is a candidate if its every use is such an addition or subtraction, in the same basic block and with the
+ *   same .ftz. Moves and negations in between do not count as uses.
+ * - Sums fuse in order: first those with a candidate that has no other use, and then the rest.
+ * - Of two candidates in one sum, that with fewer uses fuses, or else the first. The other is a candidate no more.
+ * - Nothing fuses in a debug build. */
 #include "ir/lower/functions.h"
 
 struct product {
@@ -147,6 +148,7 @@ static struct holding follow(struct search *search, const struct ptx_instruction
     return (struct holding){product, false};
 }
 
+/* In the GPU's code, where some instructions are subroutines. */
 static bool ends_block(const struct ptx_instruction *instruction)
 {
     switch (instruction->opcode) {
@@ -156,7 +158,14 @@ static bool ends_block(const struct ptx_instruction *instruction)
     case PTX_OP_RET:
     case PTX_OP_EXIT:
     case PTX_OP_TRAP: return true;
-    default: return false;
+    case PTX_OP_DIV:
+    case PTX_OP_REM:
+    case PTX_OP_RCP:
+    case PTX_OP_SQRT:
+        if (ptx_types[instruction->types[0]].class != PTX_CLASS_FLOAT)
+            return ptx_types[instruction->types[0]].bits == 64;
+        return !ptx_has(instruction, PTX_MOD_APPROX) && !ptx_has(instruction, PTX_MOD_FULL);
+    default: return instruction->guard && !only_computes(instruction->opcode);
     }
 }
 
@@ -198,16 +207,6 @@ static uint32_t use_count(struct holding holding)
     return holding.product && !holding.product->is_needed ? holding.product->use_count : UINT32_MAX;
 }
 
-/* Settles the sums in which two products meet, if the better one has at most this many uses. */
-static void choose_between(const struct search *search, uint32_t most_uses)
-{
-    FOR_EACH (sum, search->sums) {
-        unsigned better = use_count(sum.terms[1]) < use_count(sum.terms[0]);
-        if (use_count(sum.terms[better]) <= most_uses)
-            need(sum.terms[!better]);
-    }
-}
-
 static void fuse(struct lowering *lowering, struct fusion *fusions, struct sum sum, unsigned term)
 {
     const struct product *product = sum.terms[term].product;
@@ -218,28 +217,40 @@ static void fuse(struct lowering *lowering, struct fusion *fusions, struct sum s
     fusions[sum.index] = (struct fusion){{kept->factors[0], kept->factors[1]}, term, sum.terms[term].is_negated};
 }
 
+static void fuse_sums(struct lowering *lowering, struct fusion *fusions, const struct search *search,
+                      uint32_t most_uses)
+{
+    FOR_EACH (sum, search->sums) {
+        unsigned better = use_count(sum.terms[1]) < use_count(sum.terms[0]);
+        if (!fusions[sum.index].factors[0] && use_count(sum.terms[better]) <= most_uses) {
+            fuse(lowering, fusions, sum, better);
+            need(sum.terms[!better]);
+        }
+    }
+}
+
 struct fusion *plan_fusions(struct lowering *lowering, const struct procedure *procedure)
 {
     const struct ptx_body *body = procedure->body;
+    struct fusion *fusions = NEW_ARRAY(lowering->arena, struct fusion, body->instructions.count);
+    if (procedure->function->is_debug)
+        return fusions;
     struct search search = {
         .arena = lowering->arena,
         .registers = NEW_ARRAY(lowering->arena, struct register_state, body->registers.count),
         .block = 1,
     };
     for (uint32_t index = 0; index < body->instructions.count; index++) {
-        search.block += procedure->is_label[index];
-        note_instruction(&search, &body->instructions.items[index], index);
-        search.block += ends_block(&body->instructions.items[index]);
+        const struct ptx_instruction *instruction = &body->instructions.items[index];
+        if (instruction->unknown)
+            continue;
+        bool jumps_to_next = instruction->opcode == PTX_OP_BRA && instruction->operands[0].index == index + 1;
+        note_instruction(&search, instruction, index);
+        search.block += procedure->jumps_to[index + 1] > jumps_to_next || (!jumps_to_next && ends_block(instruction));
     }
     need_live_products(&search, procedure);
-    choose_between(&search, 1);
-    choose_between(&search, UINT32_MAX - 1);
-
-    struct fusion *fusions = NEW_ARRAY(lowering->arena, struct fusion, body->instructions.count);
-    FOR_EACH (sum, search.sums)
-        for (unsigned term = 0; term < 2; term++)
-            if (use_count(sum.terms[term]) != UINT32_MAX)
-                fuse(lowering, fusions, sum, term);
+    fuse_sums(lowering, fusions, &search, 1);
+    fuse_sums(lowering, fusions, &search, UINT32_MAX - 1);
     return fusions;
 }
 

@@ -16,6 +16,11 @@ static const struct {
 #undef FLOAT_INSTRUCTION
 };
 
+bool only_computes(enum ptx_opcode opcode)
+{
+    return rows[opcode].guarding == SELECTS;
+}
+
 void refuse(struct lowering *lowering, const char *format, ...)
 {
     const struct ptx_instruction *instruction = lowering->instruction;
@@ -96,7 +101,7 @@ void lower_body(struct lowering *lowering, struct frame *frame)
     const struct ptx_body *body = frame->procedure->body;
     lowering->frame = frame;
     for (uint32_t index = 0; index <= body->instructions.count; index++) {
-        if (frame->procedure->is_label[index])
+        if (frame->procedure->jumps_to[index])
             fall_into(builder, label_block(lowering, index));
         if (builder->block && index < body->instructions.count)
             lower_instruction(lowering, &body->instructions.items[index]);

@@ -46,7 +46,7 @@ static struct procedure *procedure_of(struct lowering *lowering, const struct pt
     struct procedure *procedure = NEW(lowering->arena, struct procedure);
     procedure->function = function;
     procedure->body = body;
-    procedure->is_label = NEW_ARRAY(lowering->arena, bool, body->instructions.count + 1);
+    procedure->jumps_to = NEW_ARRAY(lowering->arena, uint32_t, body->instructions.count + 1);
     procedure->layouts = NEW_ARRAY(lowering->arena, struct layout, body->variables.count);
     FOR_EACH (variable, body->variables)
         procedure->layouts[variable->index] =
@@ -90,7 +90,7 @@ static bool names_parameter(const struct ptx_operand *operand)
 static void note_operand(struct procedure *procedure, const struct ptx_operand *operand)
 {
     if (operand->kind == PTX_OPERAND_LABEL)
-        procedure->is_label[operand->index] = true;
+        procedure->jumps_to[operand->index]++;
     if (names_parameter(operand))
         procedure->layouts[operand->symbol->index].in_memory = true;
     for (uint32_t index = 0; index < operand->element_count; index++)
