@@ -7,6 +7,16 @@ const struct ir_operation_row ir_operations[IR_OPERATION_COUNT] = {
 #include "ir/operations.def"
 };
 
+const char *const ir_space_names[IR_SPACE_COUNT] = {
+    [IR_GENERIC] = "generic",
+    [IR_GLOBAL] = "global",
+    [IR_CONSTANT_SPACE] = "constant",
+    [IR_SHARED] = "shared",
+    [IR_CLUSTER_SHARED] = "cluster shared",
+    [IR_LOCAL] = "local",
+    [IR_PARAMETERS] = "parameter",
+};
+
 struct ir_program *ir_new_program(struct arena *arena, const char *name)
 {
     struct ir_program *program = NEW(arena, struct ir_program);

@@ -20,7 +20,7 @@ static ir_value fold_constants(struct ir_builder *builder, ir_value instruction)
     }
     if (!ir_meaning_of(instruction->operation, instruction->type, instruction->operands[0]->type))
         return NULL; /* The validator names the mistake. */
-    if (instruction->operation < IR_FLOAT_ADD)
+    if (!ir_is_float(instruction->operation))
         return ir_constant(builder, instruction->type, ir_evaluate_constant(instruction, operands));
     /* This is the program's thread, which may flush subnormals or trap. */
     fenv_t environment;

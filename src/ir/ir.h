@@ -103,6 +103,8 @@ struct ir_access {
     enum ir_atomic atomic;
 };
 
+enum ir_polling { IR_POLLS_NOTHING, IR_POLLS_CLUSTER, IR_POLLS_ANYONE };
+
 struct ir_variable {
     uint32_t index;
     enum ir_type type;
@@ -117,7 +119,6 @@ struct ir_instruction {
     enum ir_operation operation;
     enum ir_type type;
     enum ir_rounding rounding;
-    bool may_fuse; /* PTX gave this add or multiply no rounding mode. */
     uint32_t index;
     uint32_t operand_count;
     ir_value *operands;
@@ -129,6 +130,7 @@ struct ir_instruction {
         enum ir_operation combine;
         struct ir_routine routine;
         enum ir_fault fault;
+        enum ir_polling polling;
     };
     struct ir_block *block; /* NULL for a CONSTANT, which stands in no block. */
     const struct ptx_instruction *origin;
@@ -154,7 +156,8 @@ struct ir_program {
     struct ir_variable *stack_pointer;
     uint32_t frame_size;    /* The local memory that the kernel needs if nothing recurs and nothing calls `alloca`. */
     bool has_dynamic_stack; /* It may need more than that. */
-    uint32_t shared_size;   /* Where dynamic shared memory begins. */
+    uint32_t parameter_size;
+    uint32_t shared_size; /* Where dynamic shared memory begins. */
 };
 
 enum { IR_ANY = -1 };
@@ -185,6 +188,18 @@ static inline uint64_t ir_all_ones(enum ir_type type)
 {
     return UINT64_MAX >> (64 - ir_bits(type));
 }
+
+static inline bool ir_is_float(enum ir_operation operation)
+{
+    return operation >= IR_FLOAT_ADD && operation < IR_LOAD;
+}
+
+static inline bool ir_is_barrier(const struct ir_instruction *instruction)
+{
+    return instruction->operation >= IR_BARRIER && ir_is(instruction, IR_WAITS);
+}
+_Static_assert(IR_TRUNCATE + 1 == IR_FLOAT_ADD && IR_REDUCE + 1 == IR_BARRIER,
+               "operations.def keeps each family together");
 
 static inline bool ir_shifts(enum ir_operation operation)
 {

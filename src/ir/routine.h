@@ -18,6 +18,8 @@ enum ir_space {
     IR_SPACE_COUNT
 };
 
+extern const char *const ir_space_names[IR_SPACE_COUNT];
+
 enum ir_fault {
     IR_FAULT_NONE,
     IR_FAULT_ILLEGAL_ADDRESS,

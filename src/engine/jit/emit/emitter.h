@@ -1,0 +1,106 @@
+/* Writes a version as the text of an LLVM function.
+ *
+ * A block reads its cells from the warp's memory and writes them back, so the function has no phi nodes, compile time
+ * is linear, and a side exit is no more than a return. Every value is an integer of its width; floats are casts. */
+#pragma once
+#include "engine/jit/shape.h"
+#include "engine/jit/support.h"
+#include "engine/kernel.h"
+
+/* An LLVM operand without its type: a register's name or a constant. */
+typedef const char *term;
+
+/* What has been written for one value, since the last block at which the code can be entered. */
+struct emitted {
+    uint32_t run;
+    struct shape shape; /* Of `rows`. */
+    term rows[MOST_ROWS];
+    term vector, exact_vector;
+};
+
+/* A site whose check has been written. Its addresses are given at the site's lowest offset. */
+struct checked_site {
+    enum route route;
+    term host;
+    term rows[MOST_ROWS]; /* ROUTE_ROWS: a pointer for each row's scalar; in local memory, the address. */
+    term offsets;         /* ROUTE_GATHER: a vector of offsets from `host`. */
+};
+
+struct emitter {
+    struct arena *arena;
+    struct text *text;
+    const struct version *version;
+    const struct plan *plan;
+    const struct shape *shapes;
+    bool masked;
+    uint32_t names, run;
+    struct emitted *values, *variables;
+    struct checked_site *sites;
+    bool *observed; /* By value index: something may see the bits of its NaNs. */
+
+    const struct ir_block *block;
+    term lanes, mask;    /* The active ones, as i32 and as <32 x i1>. */
+    uint32_t side_exits; /* A bit for each that this block uses. */
+};
+
+/* text.c */
+PRINTF_LIKE(2, 3) void emit_line(struct emitter *emitter, const char *format, ...);
+/* An instruction with a result. */
+PRINTF_LIKE(2, 3) term emit(struct emitter *emitter, const char *format, ...);
+/* `count` 0 stands for a scalar. */
+const char *type_name(struct emitter *emitter, const char *element, unsigned count);
+const char *integer_type(struct emitter *emitter, enum ir_type type, unsigned count);
+term constant_vector(struct emitter *emitter, const char *element, unsigned count, const int64_t *values);
+term emit_splat(struct emitter *emitter, const char *element, unsigned count, term scalar);
+/* An index of -1 leaves the element undefined. `second` may be NULL. */
+term emit_shuffle(struct emitter *emitter, const char *element, unsigned width, term first, term second, unsigned count,
+                  const int64_t *indexes);
+term emit_slice(struct emitter *emitter, const char *element, unsigned width, term vector, unsigned first,
+                unsigned count);
+/* Joins `count` vectors, a power of two, of `width` elements each. It overwrites `pieces`. */
+term emit_join(struct emitter *emitter, const char *element, unsigned width, term *pieces, unsigned count);
+/* Every lane gets the scalar of its row. */
+term emit_rows(struct emitter *emitter, const char *element, const term *scalars, unsigned rows);
+term emit_pointer(struct emitter *emitter, term base, int64_t offset);
+term emit_field(struct emitter *emitter, const char *type, term base, size_t offset);
+void emit_set_field(struct emitter *emitter, const char *type, term base, size_t offset, term value);
+/* Leaves the block to the interpreter unless the i1 holds; or, for a vector, unless it holds in every active lane. */
+void emit_require(struct emitter *emitter, term condition, enum side_exit exit);
+void emit_require_lanes(struct emitter *emitter, term conditions, enum side_exit exit);
+
+/* values.c. With `exact`, a NaN has the GPU's bits. */
+const struct shape *shape_of(const struct emitter *emitter, ir_value value);
+term vector_of(struct emitter *emitter, ir_value value, bool exact);
+/* Of a value in scalar form. */
+term lane_of(struct emitter *emitter, ir_value value, unsigned lane, bool exact);
+void define_vector(struct emitter *emitter, ir_value value, term vector);
+void define_rows(struct emitter *emitter, ir_value value, const term *rows);
+void emit_get(struct emitter *emitter, ir_value get);
+void emit_set(struct emitter *emitter, ir_value set);
+/* Writes a value to its cell, if it has one. */
+void emit_keep(struct emitter *emitter, ir_value value);
+/* Has the interpreter run the instruction at `at`, and defines it or its RESULTs. */
+void emit_interpreted(struct emitter *emitter, const ir_value *at);
+
+/* These three are false if the instruction must be interpreted. */
+bool emit_pure(struct emitter *emitter, ir_value instruction);
+bool emit_access(struct emitter *emitter, const ir_value *at);
+bool emit_collective(struct emitter *emitter, ir_value instruction);
+
+/* rounding.c: a vector result with directed rounding, as floats, or NULL if this CPU has no such instruction. */
+term emit_directed(struct emitter *emitter, ir_value instruction, const term *floats);
+/* local.c, for a site that is checked. */
+void emit_local_load(struct emitter *emitter, ir_value load, term *elements);
+void emit_local_store(struct emitter *emitter, ir_value store);
+/* bounds.c */
+struct checked_site emit_site_check(struct emitter *emitter, const struct site *site);
+
+static inline const char *float_element(enum ir_type type)
+{
+    return type == IR_B64 ? "double" : "float";
+}
+
+static inline const char *integer_element(enum ir_type type)
+{
+    return type == IR_B64 ? "i64" : type == IR_B32 ? "i32" : "i1";
+}

@@ -1,0 +1,89 @@
+#include "engine/kernel.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/message.h"
+#include "base/settings.h"
+#include "events/events.h"
+#include "ir/passes.h"
+
+struct creation {
+    struct kernel *kernel;
+    const struct ptx_module *module;
+    const struct ptx_function *function;
+    struct lower_options options;
+    struct text *log;
+};
+
+static struct block_layout lay_out_block(const struct kernel *kernel)
+{
+    struct block_layout layout;
+    layout.extents = sizeof(struct block);
+    layout.pending = layout.extents + kernel->plan.site_count * sizeof(struct extent);
+    layout.parameters = round_up(layout.pending + kernel->plan.program->blocks.count * sizeof(uint32_t), CACHE_LINE);
+    layout.temporaries = round_up(layout.parameters + kernel->plan.program->parameter_size, CACHE_LINE);
+    layout.shared = round_up(layout.temporaries + kernel->steps.temporary_size + SHARED_PADDING, CACHE_LINE);
+    return layout;
+}
+
+static void build(void *data)
+{
+    const struct creation *creation = data;
+    struct kernel *kernel = creation->kernel;
+    struct ir_program *program =
+        ir_lower(&kernel->arena, creation->module, creation->function, creation->options, creation->log);
+    program->name = arena_format(&kernel->arena, "%s", program->name); /* A compilation may outlive the module. */
+    program->parameter_size = creation->function->parameter_size;
+    PUBLISH(kernel_lowered, program);
+    ir_optimize(program, creation->log);
+    kernel->plan = plan_make(program);
+    kernel->steps = steps_make(&kernel->plan);
+    kernel->layout = lay_out_block(kernel);
+}
+
+void kernel_dump(const struct kernel *kernel, const char *suffix, const struct text *text)
+{
+    struct text path = {0};
+    text_format(&path, "%s/%" PRIu64 "-%.100s.%s", settings()->dump, kernel->serial, kernel->plan.program->name,
+                suffix);
+    FILE *file = fopen(text_string(&path), "we");
+    bool written = file && fputs(text_string(text), file) >= 0;
+    if ((file && fclose(file)) || !written)
+        message("cannot write %s: %m. Set CUSIM_DUMP to a folder that exists", text_string(&path));
+    text_release(&path);
+}
+
+enum kernel_status kernel_create(const struct ptx_module *module, const struct ptx_function *function,
+                                 struct lower_options options, struct kernel **kernel, struct text *log)
+{
+    static _Atomic uint64_t serials;
+    struct creation creation = {calloc(1, sizeof **kernel), module, function, options, log};
+    if (!creation.kernel)
+        return KERNEL_OUT_OF_MEMORY;
+    creation.kernel->serial = ++serials;
+    creation.kernel->references = 1;
+    enum arena_outcome outcome = arena_try(&creation.kernel->arena, build, &creation);
+    if (outcome != ARENA_DONE) {
+        kernel_destroy(creation.kernel);
+        return outcome == ARENA_ABANDONED ? KERNEL_UNSUPPORTED : KERNEL_OUT_OF_MEMORY;
+    }
+    if (settings()->dump) {
+        struct text text = {0};
+        ir_print(creation.kernel->plan.program, &text);
+        kernel_dump(creation.kernel, "ir", &text);
+        text_release(&text);
+    }
+    *kernel = creation.kernel;
+    return KERNEL_READY;
+}
+
+void kernel_destroy(struct kernel *kernel)
+{
+    if (--kernel->references)
+        return;
+    variants_release(&kernel->variants);
+    arena_release(&kernel->arena);
+    free(kernel);
+}

@@ -1,0 +1,17 @@
+/* A kernel in executable form. */
+#pragma once
+#include "engine/interpreter/steps.h"
+#include "engine/jit/tiers.h"
+
+struct kernel {
+    struct arena arena;
+    uint64_t serial;
+    _Atomic uint32_t references; /* The owner's, and one for each compilation. */
+    struct plan plan;
+    struct steps steps;
+    struct block_layout layout;
+    struct variants variants;
+};
+
+/* Writes a file into the CUSIM_DUMP folder. */
+void kernel_dump(const struct kernel *kernel, const char *suffix, const struct text *text);

@@ -1,0 +1,9 @@
+/* The engine's threads in the host's process. */
+#pragma once
+#include "base/common.h"
+
+/* Detached, and deaf to signals, which belong to the program. */
+bool thread_start(void *(*function)(void *data), void *data, const char *name);
+
+/* CUSIM_THREADS, else the processors that affinity and the container's quota allow. */
+uint32_t worker_count(void);
