@@ -10,7 +10,8 @@ void ir_probe_accesses(struct ir_program *program, void (*probe)(const struct ir
         FOR_EACH (instruction, instructions) {
             if (ir_is(instruction, IR_ACCESSES)) {
                 struct ir_builder builder = {.program = program, .block = block, .origin = instruction->origin};
-                const void *access = arena_copy(program->arena, &instruction->access, sizeof instruction->access);
+                struct ir_probed_access *access = NEW(program->arena, struct ir_probed_access);
+                *access = (struct ir_probed_access){instruction->operation, instruction->access};
                 ir_routine(&builder, (struct ir_routine){.builtin = IR_PROBE, .probe = probe, .detail = access}, 1,
                            instruction->operands, NULL, NULL);
             }

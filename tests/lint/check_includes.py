@@ -18,7 +18,8 @@ BUILDS_ON = {
     "driver": ["engine", "image"],
     "runtime": ["api", "events"],
     "nvml": ["api", "events"],
-    "fronts": ["driver", "runtime", "nvml"],
+    "stats": ["events"],
+    "fronts": ["driver", "runtime", "nvml", "stats"],
     "cli": ["ptx", "device"],
 }
 

@@ -1,0 +1,1 @@
+add_part(stats USES cusim_events cusim_ir)
