@@ -10,7 +10,6 @@
 
 /* Positions and sizes count granules. Positions start at 1, so that 0 is none. */
 enum { GRANULE = 16, CLASS_COUNT = 32 };
-#define MOST_GRANULES (UINT32_MAX - 2)
 
 enum block_state { NO_BLOCK, BLOCK_FREE, BLOCK_TAKEN };
 
@@ -76,9 +75,7 @@ static struct block remove_free(struct heap *heap, uint32_t position)
 static bool open_heap(struct heap *heap, struct services *services)
 {
     uint64_t limit = services_freeze_limit(services, SERVICES_HEAP_SIZE);
-    uint32_t size = MINIMUM(limit / GRANULE, MOST_GRANULES);
-    if (!size)
-        return false;
+    uint32_t size = limit / GRANULE;
     void *tags =
         mmap(NULL, tags_size(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (tags == MAP_FAILED)
@@ -111,8 +108,8 @@ static uint32_t find_free(const struct heap *heap, uint32_t size)
 
 static uint64_t allocate(struct heap *heap, uint64_t bytes, uint64_t alignment)
 {
-    uint64_t size = divide_rounding_up(bytes, GRANULE), slack = alignment / GRANULE - 1;
-    uint32_t position = size && size + slack <= heap->size ? find_free(heap, size + slack) : 0;
+    uint64_t size = divide_rounding_up(MAXIMUM(bytes, 1), GRANULE), slack = alignment / GRANULE - 1;
+    uint32_t position = size + slack <= heap->size ? find_free(heap, size + slack) : 0;
     if (!position)
         return 0;
     struct block whole = remove_free(heap, position);

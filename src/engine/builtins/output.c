@@ -231,8 +231,7 @@ static void write_record(const struct record *record)
             write_conversion(stream, &conversion, argument, text);
             argument += arguments_needed(&conversion);
         } else {
-            size_t length = conversion.end - conversion.start;
-            fwrite(conversion.start, 1, conversion.start[1] == '%' ? 1 : length, stream);
+            fwrite(conversion.start, 1, conversion.end[-1] == '%' ? 1 : conversion.end - conversion.start, stream);
         }
     }
     fputs(at, stream);

@@ -8,6 +8,14 @@
 
 #define FROZEN (UINT64_C(1) << 63)
 
+/* As an H100's driver adjusts what it is asked for. */
+static const struct {
+    uint64_t least, most, step;
+} ranges[SERVICES_LIMIT_COUNT] = {
+    [SERVICES_PRINTF_SIZE] = {512 << 10, UINT64_C(2) << 30, 256},
+    [SERVICES_HEAP_SIZE] = {4 << 20, 17681179680, 64 << 10},
+};
+
 struct services *services_create(struct services_host host)
 {
     struct services *services = malloc(sizeof *services);
@@ -46,9 +54,11 @@ uint64_t services_limit(const struct services *services, enum services_limit lim
 
 bool services_set_limit(struct services *services, enum services_limit limit, uint64_t value)
 {
+    value = value < ranges[limit].most ? round_up(MAXIMUM(value, ranges[limit].least), ranges[limit].step) : UINT64_MAX;
+    value = MINIMUM(value, ranges[limit].most);
     uint64_t old = services->limits[limit];
     while (!(old & FROZEN))
-        if (atomic_compare_exchange_weak(&services->limits[limit], &old, MINIMUM(value, ~FROZEN)))
+        if (atomic_compare_exchange_weak(&services->limits[limit], &old, value))
             return true;
     return false;
 }

@@ -28,7 +28,7 @@ void services_destroy(struct services *services);
 void services_flush(struct services *services);
 
 uint64_t services_limit(const struct services *services, enum services_limit limit);
-/* False once a kernel has used the service. */
+/* The value is rounded and clamped as by a GPU's driver. False once a kernel has used the service. */
 bool services_set_limit(struct services *services, enum services_limit limit, uint64_t value);
 /* For the built-ins: the limit, which can no longer be set. */
 uint64_t services_freeze_limit(struct services *services, enum services_limit limit);

@@ -10,7 +10,7 @@ struct bench {
     uint32_t operand_count;
     unsigned allocations;
     size_t used;
-    _Alignas(4096) char memory[1 << 20];
+    _Alignas(4096) char memory[4 << 20];
 };
 
 extern struct bench bench;

@@ -3,7 +3,7 @@
 #include "bench.h"
 #include "unit.h"
 
-enum { HEAP_SIZE = 64 << 10 };
+enum { HEAP_SIZE = 4 << 20 };
 
 static char *take(uint64_t size, uint64_t alignment)
 {
@@ -28,12 +28,12 @@ TEST(blocks_never_overlap_and_merge_again)
         size_t size;
     } blocks[100] = {0};
     unsigned refusals = 0;
-    for (uint64_t round = 0, seed = 1; round < 20000; round++) {
+    for (uint64_t round = 0, seed = 1; round < 4000; round++) {
         size_t slot = random_next(&seed) % COUNT_OF(blocks), alignment = 1 << random_next(&seed) % 9;
-        for (size_t i = 0; blocks[slot].start && i < blocks[slot].size; i += 7)
+        for (size_t i = 0; blocks[slot].start && i < blocks[slot].size; i += 13)
             assert_int_equal(blocks[slot].start[i], slot);
         assert_int_equal(give(blocks[slot].start), IR_FAULT_NONE);
-        size_t size = blocks[slot].size = 1 + random_next(&seed) % 1400;
+        size_t size = blocks[slot].size = 1 + random_next(&seed) % 90000;
         char *start = blocks[slot].start = take(size, alignment);
         refusals += !start;
         if (start) {
@@ -42,7 +42,7 @@ TEST(blocks_never_overlap_and_merge_again)
             memset(start, (int)slot, size);
         }
     }
-    assert_in_range(refusals, 1, 10000);
+    assert_in_range(refusals, 1, 2000);
     for (size_t slot = 0; slot < COUNT_OF(blocks); slot++)
         give(blocks[slot].start);
     assert_ptr_equal(take(HEAP_SIZE, 16), bench.memory);
@@ -53,6 +53,7 @@ TEST(blocks_never_overlap_and_merge_again)
 TEST(impossible_requests_give_null)
 {
     services_set_limit(bench.launch.services, SERVICES_HEAP_SIZE, HEAP_SIZE);
+    assert_non_null(take(0, 16));
     assert_null(take(HEAP_SIZE + 1, 16));
     assert_null(take(UINT64_MAX, 16));
     assert_null(take(16, UINT64_C(1) << 63));

@@ -84,13 +84,13 @@ TEST(a_string_is_read_no_further_than_needed)
 TEST(a_full_buffer_loses_the_oldest)
 {
     assert_true(services_set_limit(bench.launch.services, SERVICES_PRINTF_SIZE, 1024));
-    for (int i = 0; i < 1000; i++)
+    for (int i = 0; i < 20000; i++, bench.used = 0)
         print("%d,", &i, sizeof i);
     const char *text = flushed(STDOUT_FILENO);
-    assert_null(strstr(text, "500,"));
-    assert_non_null(strstr(text, "997,998,999,"));
+    assert_null(strstr(text, ",500,"));
+    assert_non_null(strstr(text, "19998,19999,"));
     assert_false(services_set_limit(bench.launch.services, SERVICES_PRINTF_SIZE, 4096));
-    assert_int_equal(services_limit(bench.launch.services, SERVICES_PRINTF_SIZE), 1024);
+    assert_int_equal(services_limit(bench.launch.services, SERVICES_PRINTF_SIZE), 512 << 10);
 }
 
 TEST(each_failing_thread_reports_its_assertion)

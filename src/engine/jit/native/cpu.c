@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <string.h>
 
+#include "base/cpu.h"
+
 #if defined(__x86_64__)
 #include <cpuid.h>
 
@@ -24,12 +26,12 @@ void cpu_identify(struct text *identity)
 
 void cpu_list_missing_features(struct text *features)
 {
-#define REQUIRE(name) text_format(features, "%s", __builtin_cpu_supports(name) ? "" : ",-" name)
-    REQUIRE("avx");
-    REQUIRE("avx2");
-    REQUIRE("avx512f");
-    REQUIRE("avxvnni");
-    REQUIRE("gfni");
+#define REQUIRE(name, level) \
+    text_format(features, "%s", __builtin_cpu_supports(name) && cpu_level() >= (level) ? "" : ",-" name)
+    REQUIRE("avx", CPU_AVX2);
+    REQUIRE("avxvnni", CPU_AVX2);
+    REQUIRE("gfni", CPU_AVX2);
+    REQUIRE("avx512f", CPU_AVX512);
 #undef REQUIRE
 }
 

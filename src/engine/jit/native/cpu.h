@@ -8,7 +8,7 @@ extern const uint16_t cpu_machine; /* As ELF numbers it. */
 
 /* Appends bytes that differ between CPUs for which LLVM would write different code. */
 void cpu_identify(struct text *identity);
-/* Appends ",-NAME" for each feature that this process lacks. Under Valgrind the compiler sees a richer CPU. */
+/* Appends ",-NAME" for each feature that is above cpu_level(), or that Valgrind hides from this process. */
 void cpu_list_missing_features(struct text *features);
 
 /* Code that jumps to `address`, which it keeps at STUB_ADDRESS_OFFSET. */
