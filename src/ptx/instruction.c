@@ -181,6 +181,14 @@ static struct verdict parse_and_check_operands(struct parser *parser, const stru
     return verdict;
 }
 
+/* What is left of an unknown instruction. If its semicolon is missing, this stops where its scope ends. */
+static void skip_operands(struct lexer *lexer)
+{
+    for (int depth = 0; lexer->token.kind != TOKEN_END && !lexer_at(lexer, ";"); lexer_take(lexer))
+        if ((depth += lexer_at(lexer, "{") - lexer_at(lexer, "}")) < 0)
+            return;
+}
+
 void ptx_parse_instruction(struct parser *parser)
 {
     struct lexer *lexer = &parser->lexer;
@@ -196,8 +204,7 @@ void ptx_parse_instruction(struct parser *parser)
     if (verdict.complaint && is_certain)
         lexer_fail(lexer, written, "%s", verdict.complaint);
     parser->instruction.unknown = verdict.complaint;
-    while (lexer->token.kind != TOKEN_END && !lexer_at(lexer, ";"))
-        lexer_take(lexer);
+    skip_operands(lexer);
     lexer_expect(lexer, ";");
     APPEND(parser->arena, parser->body->instructions, parser->instruction);
 }

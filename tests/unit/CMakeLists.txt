@@ -18,3 +18,8 @@ foreach(source ${tests})
     add_test(NAME ${test} COMMAND ${part}_${name})
     set_tests_properties(${test} PROPERTIES TIMEOUT 600 ENVIRONMENT CUSIM_CACHE=${CMAKE_BINARY_DIR}/tests/cache)
 endforeach()
+
+if(TARGET ptx_support_test)
+    target_link_libraries(ptx_support_test cusim_ir)
+    target_compile_definitions(ptx_support_test PRIVATE PTX_MANUAL="${PROJECT_SOURCE_DIR}/docs/ptx.md")
+endif()
