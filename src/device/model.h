@@ -2,7 +2,7 @@
 #pragma once
 #include "base/text.h"
 
-enum { DRIVER_VERSION = 13000, UUID_TEXT_SIZE = 41 };
+enum { MAXIMUM_MULTIPROCESSORS = 1024, DRIVER_VERSION = 13000, UUID_TEXT_SIZE = 41 };
 
 /* Numbered like CU_DEVICE_ATTRIBUTE_*. */
 enum attribute {

@@ -14,14 +14,28 @@ static char *reserve(uint64_t size, int protection)
     return start == MAP_FAILED ? NULL : start;
 }
 
+static char *reserve_low(uint64_t size, int protection)
+{
+    const uint64_t step = 64 << 20;
+    for (uint64_t at = step; at + size + PAGE_BYTES <= UINT32_MAX; at += step) {
+        char *start = mmap((void *)(uintptr_t)at, size + PAGE_BYTES, protection, ANONYMOUS, -1, 0);
+        if ((uintptr_t)start == at)
+            return start;
+        if (start != MAP_FAILED)
+            munmap(start, size + PAGE_BYTES);
+    }
+    return NULL;
+}
+
 /* Asks for twice the capacity, to leave room for gaps. Valgrind, the sanitizers and `ulimit -v` allow less, and then
  * the zone is full sooner. */
 static bool open_zone(struct zone *zone)
 {
     for (uint64_t pages = divide_rounding_up(zone->capacity, PAGE_BYTES) * 2; pages; pages /= 2) {
         uint64_t size = pages * PAGE_BYTES;
-        char *host = reserve(size, WRITABLE), *device = host && zone->hidden ? reserve(size, PROT_NONE) : host;
-        if (device) {
+        char *device = (zone->low ? reserve_low : reserve)(size, zone->hidden ? PROT_NONE : WRITABLE);
+        char *host = device && zone->hidden ? reserve(size, WRITABLE) : device;
+        if (host) {
             zone->addresses = (struct range){.start = round_up((uintptr_t)device, PAGE_BYTES), .size = size};
             zone->host = host + (-(uintptr_t)host & (PAGE_BYTES - 1));
             madvise(zone->host, size, MADV_DONTDUMP);
@@ -31,8 +45,8 @@ static bool open_zone(struct zone *zone)
                 madvise(zone->host, size, MADV_DONTFORK);
             return true;
         }
-        if (host)
-            munmap(host, size + PAGE_BYTES);
+        if (device)
+            munmap(device, size + PAGE_BYTES);
     }
     return false;
 }
@@ -61,10 +75,14 @@ bool zone_allocate(struct zone *zone, struct range *block, uint64_t alignment, s
     bool is_large = block->size > PAGE_BYTES / 2;
     uint64_t unit = is_large ? PAGE_BYTES : BLOCK_ALIGNMENT;
     block->size = round_up(block->size, unit);
-    if (!ranges_place(&zone->blocks, block, &zone->addresses, MAXIMUM(alignment, unit)))
+    alignment = MAXIMUM(alignment, unit);
+    if (block->start % alignment == 0 && range_holds(&zone->addresses, block->start, block->size) &&
+        !ranges_find(zone->blocks, block->start, block->size))
+        ranges_insert(&zone->blocks, block);
+    else if (!ranges_place(&zone->blocks, block, &zone->addresses, alignment))
         return false;
     struct extent pages = own_pages(zone, block);
-    if (pages.size > zone->capacity - zone->used || (pages.size && !page_table_set(pages, access))) {
+    if (pages.size > zone->capacity - zone->used || !zone_protect(zone, block->start, block->size, access)) {
         ranges_remove(&zone->blocks, block);
         return false;
     }
@@ -142,6 +160,12 @@ bool zone_share(struct zone *zone, uint64_t address, uint64_t size, bool keep)
         *shared_flag(zone, page) = true;
     }
     return true;
+}
+
+bool zone_is_shared(const struct zone *zone, uint64_t address, uint64_t size)
+{
+    struct extent pages = pages_of(zone, address, size);
+    return zone->shared && !memchr(shared_flag(zone, pages.host), false, pages.size / PAGE_BYTES);
 }
 
 bool zone_map(struct zone *zone, uint64_t address, uint64_t size, int file, uint64_t offset)

@@ -10,8 +10,9 @@
 enum { PAGE_BYTES = 2 << 20, BLOCK_ALIGNMENT = 512 };
 
 struct zone {
-    uint64_t capacity; /* The most that its pages may add up to. Set this and `hidden`, and zero the rest. */
+    uint64_t capacity; /* The most that its pages may add up to. Set this and the next two, and zero the rest. */
     bool hidden;
+    bool low;      /* Its device addresses have 32 bits. */
     uint64_t used; /* Whole pages. */
     struct range addresses;
     char *host;
@@ -20,7 +21,8 @@ struct zone {
     int file;
 };
 
-/* Places a block that has its size, and rounds that up. Small blocks share pages, and must ask for the same access.
+/* Places a block that has its size, and rounds that up. Its start is a wish, or 0.
+ * Small blocks share pages, and must ask for the same access.
  * False if the zone or the host is full. */
 bool zone_allocate(struct zone *zone, struct range *block, uint64_t alignment, struct access access);
 void zone_free(struct zone *zone, struct range *block);
@@ -32,11 +34,17 @@ static inline char *zone_host(const struct zone *zone, uint64_t address)
     return zone->host + (address - zone->addresses.start);
 }
 
+static inline bool zone_holds(const struct zone *zone, uint64_t address)
+{
+    return range_holds(&zone->addresses, address, 1);
+}
+
 /* The descriptor of a file in which byte N stands for the zone's byte N, or -1. It stays the zone's. */
 int zone_file(struct zone *zone);
 /* Moves the pages that these addresses touch into that file until they are freed. Nothing may write to them meanwhile.
  * With `keep` they keep their contents. */
 bool zone_share(struct zone *zone, uint64_t address, uint64_t size, bool keep);
+bool zone_is_shared(const struct zone *zone, uint64_t address, uint64_t size);
 /* Puts a part of any file behind whole pages of a block, until zone_unmap(). */
 bool zone_map(struct zone *zone, uint64_t address, uint64_t size, int file, uint64_t offset);
 void zone_unmap(struct zone *zone, uint64_t address, uint64_t size);

@@ -16,13 +16,65 @@ struct call_event {
     const void *return_address;
 };
 
-/* Any member may be NULL. They are called from any thread. */
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_POOLED,
+    MEMORY_VARIABLE, /* Of a module. */
+    MEMORY_INTERNAL, /* The driver's own, such as the heap of kernels. */
+    MEMORY_MAPPED,   /* Through virtual memory management. */
+    MEMORY_IMPORTED, /* From another process. */
+    MEMORY_MANAGED,
+    MEMORY_PINNED,
+    MEMORY_REGISTERED,
+    MEMORY_PAGEABLE, /* The host's ordinary memory, which is never announced. */
+};
+
+struct allocation_event {
+    uint64_t address, size;
+    enum memory_kind kind;
+    int device;
+};
+
+enum work_kind {
+    WORK_NOTHING,
+    WORK_KERNEL,
+    WORK_COPY,
+    WORK_FILL,
+    WORK_HOST,
+    WORK_RECORD,
+    WORK_WAIT,
+    WORK_VALUES,
+    WORK_ALLOCATE,
+    WORK_FREE,
+    WORK_CUSTOM,
+};
+
+/* Within a context, work in the legacy stream and work in blocking streams follow each other. */
+enum stream_kind { STREAM_LEGACY, STREAM_BLOCKING, STREAM_NON_BLOCKING };
+
+/* Work was put into a stream. Work, contexts and streams go by numbers that are never used again. */
+struct work_event {
+    uint64_t work;
+    enum work_kind kind;
+    uint64_t context, stream;
+    enum stream_kind stream_kind;
+    uint64_t record; /* The work that a WORK_WAIT waits for, or 0. */
+};
+
+/* Any member may be NULL. They are called from any thread, and must not call CUDA. */
 struct subscriber {
     void (*call_started)(const struct call_event *call);
     void (*call_finished)(const struct call_event *call, const void *result);
     /* A kernel was lowered and is not yet optimized: the moment to add probes (ir/probes.h). */
     void (*kernel_lowered)(struct ir_program *program);
     void (*launch_started)(const struct launch_event *launch);
+    void (*memory_allocated)(const struct allocation_event *allocation);
+    void (*memory_freed)(const struct allocation_event *allocation);
+    void (*work_submitted)(const struct work_event *work);
+    void (*work_finished)(uint64_t work);
+    /* The calling thread has learned that this work, or all that a context had, is over. */
+    void (*work_awaited)(uint64_t work);
+    void (*context_awaited)(uint64_t context);
     /* Something that the engine counts about itself grew by `amount`. `name` is a string constant. */
     void (*engine_counted)(const char *name, uint64_t amount);
     struct subscriber *next;

@@ -38,6 +38,8 @@ def header(library: Library, driver: Library) -> Iterator[str]:
     yield '#include "api/api.h"'
     for needs in sorted({function.row.needs for function in library.functions.values()} - {"-"}):
         yield f"{interface.status_type} {interface.name}_require_{needs}(void);"
+    if library is driver:
+        yield "void driver_leave(void);"
     for function in library.functions.values():
         row = function.row
         declared_elsewhere = row.kind == "as" and (row.detail in library.functions or row.detail in driver.functions)
@@ -78,6 +80,8 @@ def entry_point(library: Library, function: Function, driver: Library) -> Iterat
     else:
         yield f"    {prototype.result} result_ = {name}_require_{row.needs}();"
         yield f"    if (!result_) result_ = {work(library, function, driver)};"
+        if library is driver:
+            yield "    driver_leave();"
     if function.per_thread:
         yield "    api_use_per_thread_stream(was_per_thread_);"
     if name == "runtime" and row.kind != "report":

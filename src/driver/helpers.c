@@ -1,0 +1,127 @@
+/* Each device has up to two threads of its own: one for copies and for waits that must be polled, and one for host
+ * functions, which a GPU's driver also runs one at a time. */
+#include <signal.h>
+#include <string.h>
+
+#include "driver/task.h"
+
+enum { SHORTEST_POLL_NANOSECONDS = 20000, LONGEST_POLL_NANOSECONDS = 1000000 };
+
+struct helper {
+    bool started;
+    pthread_cond_t has_work;
+    struct chain tasks, polls;
+    uint64_t interval;
+};
+
+static struct helper transfer_helpers[MAXIMUM_DEVICES], host_helpers[MAXIMUM_DEVICES];
+
+/* When to look again: 0 for never. */
+static uint64_t poll_tasks(struct helper *helper)
+{
+    uint64_t now = driver_now(), next = UINT64_MAX;
+    helper->interval = MINIMUM(helper->interval * 2, LONGEST_POLL_NANOSECONDS);
+    for (struct link *link = helper->polls.first, *following; link; link = following) {
+        following = link->next;
+        struct task *task = CONTAINER(link, struct task, queue_link);
+        if (task->due > now)
+            next = MINIMUM(next, task->due);
+        else
+            next = MINIMUM(next, now + (task_poll(task) ? 0 : helper->interval));
+    }
+    return helper->polls.first ? next : 0;
+}
+
+static void *run_transfers(void *data)
+{
+    struct helper *helper = data;
+    driver_lock();
+    for (;;) {
+        uint64_t deadline = poll_tasks(helper);
+        struct link *link = chain_take(&helper->tasks);
+        if (link)
+            task_transfer(CONTAINER(link, struct task, queue_link));
+        else
+            driver_sleep(&helper->has_work, deadline);
+    }
+    return NULL;
+}
+
+static void *run_host_functions(void *data)
+{
+    struct helper *helper = data;
+    driver_restrict_thread();
+    driver_lock();
+    for (;;) {
+        struct link *link = chain_take(&helper->tasks);
+        if (!link) {
+            driver_sleep(&helper->has_work, 0);
+            continue;
+        }
+        struct task *task = CONTAINER(link, struct task, queue_link);
+        const struct host_work *host = &task->work->host;
+        CUresult status = context_notice(task->context);
+        driver_unlock();
+        if (host->callback)
+            host->callback(host->stream, status, host->data);
+        else if (!status)
+            host->function(host->data);
+        driver_lock();
+        task_finish(task);
+    }
+    return NULL;
+}
+
+/* The program's signals are for its own threads. */
+static int start_thread(struct helper *helper, void *(*run)(void *), const char *name)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+    sigset_t blocked, former;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_cond_init(&helper->has_work, NULL);
+    pthread_t thread;
+    pthread_sigmask(SIG_SETMASK, &blocked, &former);
+    int error = pthread_create(&thread, NULL, run, helper);
+    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    if (!error) {
+        pthread_setname_np(thread, name);
+        pthread_detach(thread);
+    }
+    return error;
+}
+
+static void add(struct helper *helper, struct chain *queue, struct task *task, void *(*run)(void *), const char *name)
+{
+    int error = helper->started ? 0 : start_thread(helper, run, name);
+    if (error) {
+        if (context_fail(task->context, CUDA_ERROR_OPERATING_SYSTEM))
+            driver_explain(CUDA_ERROR_OPERATING_SYSTEM, "cannot start a thread (%s); raise the limit on processes",
+                           strerror(error));
+        task_finish(task);
+        return;
+    }
+    helper->started = true;
+    chain_append(queue, &task->queue_link);
+    pthread_cond_signal(&helper->has_work);
+}
+
+void helper_add_transfer(struct task *task)
+{
+    struct helper *helper = &transfer_helpers[task->context->device->ordinal];
+    add(helper, &helper->tasks, task, run_transfers, "cusim copies");
+}
+
+void helper_add_poll(struct task *task)
+{
+    struct helper *helper = &transfer_helpers[task->context->device->ordinal];
+    helper->interval = SHORTEST_POLL_NANOSECONDS;
+    add(helper, &helper->polls, task, run_transfers, "cusim copies");
+}
+
+void helper_add_host_function(struct task *task)
+{
+    struct helper *helper = &host_helpers[task->context->device->ordinal];
+    add(helper, &helper->tasks, task, run_host_functions, "cusim callbacks");
+}

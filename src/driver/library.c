@@ -1,0 +1,350 @@
+#include "driver/library.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "device/occupancy.h"
+#include "driver/memory.h"
+#include "driver/module.h"
+
+enum {
+    LARGEST_FILE = INT32_MAX,
+    /* Only ptxas knows how many registers a kernel takes. Without its word, assume too few to limit occupancy. */
+    ASSUMED_REGISTERS = 32,
+};
+
+static void close_library(void *object)
+{
+    struct library *library = object;
+    for (struct link *link; (link = chain_take(&library->modules));)
+        object_close(CONTAINER(link, struct module, library_link));
+    for (uint32_t i = 0; library->ptx && i < library->ptx->symbols.count; i++) {
+        object_close(library->entries[i]);
+        object_close(library->managed[i]);
+    }
+}
+
+static void destroy_library(void *object)
+{
+    struct library *library = object;
+    if (library->ptx)
+        ptx_release(library->ptx);
+    image_release(&library->choice);
+    free(library->entries);
+    free(library->managed);
+    free(library->own_bytes);
+    free(library->name);
+}
+
+static void destroy_entry(void *object)
+{
+    struct entry *entry = object;
+    if (entry->kernel)
+        kernel_destroy(entry->kernel);
+    object_release(entry->library);
+}
+
+const struct object_class library_class = {sizeof(struct library), close_library, destroy_library};
+const struct object_class entry_class = {sizeof(struct entry), .destroy = destroy_entry};
+
+CUresult file_read(const char *path, char **bytes, size_t *size)
+{
+    struct stat status;
+    if (!path)
+        return CUDA_ERROR_INVALID_VALUE;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return driver_explain(CUDA_ERROR_FILE_NOT_FOUND, "cannot open %s: %s", path, strerror(errno));
+    bool is_plain = !fstat(fileno(file), &status) && S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE;
+    *bytes = is_plain ? malloc(status.st_size + 1) : NULL;
+    if (*bytes) {
+        *size = fread(*bytes, 1, status.st_size, file);
+        (*bytes)[*size] = '\0';
+    }
+    (void)fclose(file);
+    if (!is_plain)
+        return driver_explain(CUDA_ERROR_INVALID_IMAGE, "%s is not a plain file of less than 2 GiB", path);
+    return *bytes ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+/* The size of what cuLinkComplete made, or 0 if this is something else. */
+static size_t linked_size(const char *bytes, size_t size)
+{
+    struct linked_header header;
+    if (size < sizeof header || strncmp(bytes, LINKED_MARK, sizeof header.mark) != 0)
+        return 0;
+    memcpy(&header, bytes, sizeof header);
+    bool is_whole = header.size >= sizeof header && header.size <= size && host_can_access(bytes, header.size, false);
+    return is_whole && !bytes[header.size - 1] ? header.size : 0;
+}
+
+struct measurement {
+    struct arena arena;
+    const struct ptx_module *ptx;
+    const struct ptx_function *function;
+    struct text *log;
+    struct ptx_usage usage;
+};
+
+static void measure_job(void *data)
+{
+    struct measurement *job = data;
+    job->usage = ptx_usage(&job->arena, job->ptx, job->function, job->log);
+}
+
+/* Only the sizes of the result are valid. */
+static CUresult measure(const struct library *library, const struct ptx_function *function, struct ptx_usage *usage,
+                        struct text *log)
+{
+    struct measurement job = {.ptx = library->ptx, .function = function, .log = log};
+    enum arena_outcome outcome = arena_try(&job.arena, measure_job, &job);
+    arena_release(&job.arena);
+    *usage = job.usage;
+    if (outcome != ARENA_DONE)
+        return explain_ptx(outcome == ARENA_ABANDONED ? PTX_INVALID : PTX_OUT_OF_MEMORY, log);
+    uint32_t limit =
+        library->ptx->target.variant ? LIMIT(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) : LIMIT(MAX_SHARED_MEMORY_PER_BLOCK);
+    if (usage->shared_size <= limit)
+        return CUDA_SUCCESS;
+    text_format(log,
+                "%s: error: %s has %u bytes of static shared memory, and the limit is %u; use dynamic shared memory",
+                library->name, function->symbol->name, usage->shared_size, limit);
+    return explain_ptx(PTX_INVALID, log);
+}
+
+static CUresult check_text(const struct library *library, struct text *log)
+{
+    const struct ptx_module *ptx = library->ptx;
+    struct ptx_usage usage;
+    TRY(check_target(library->name, ptx->target, log));
+    if (ptx->constant_size > LIMIT(TOTAL_CONSTANT_MEMORY)) {
+        text_format(log, "%s: error: it has %u bytes of constants, and the limit is %u; move some to global memory",
+                    library->name, ptx->constant_size, LIMIT(TOTAL_CONSTANT_MEMORY));
+        return explain_ptx(PTX_INVALID, log);
+    }
+    FOR_EACH (symbol, ptx->symbols)
+        if (symbol_is_kernel(symbol))
+            TRY(measure(library, symbol->function, &usage, log));
+    return CUDA_SUCCESS;
+}
+
+static CUresult load_units(struct library *library, const struct ptx_source *units, size_t count, bool lazy,
+                           struct text *log)
+{
+    static const char nothing[] = ".version 6.0\n.target sm_50\n.address_size 64\n";
+    struct ptx_source empty = {library->name, nothing, sizeof nothing - 1, true};
+    struct ptx_module *ptx;
+    TRY(explain_ptx(ptx_load(count ? units : &empty, MAXIMUM(count, 1), lazy, &ptx, log), log));
+    library->entries = calloc(ptx->symbols.count + 1, sizeof *library->entries);
+    library->managed = calloc(ptx->symbols.count + 1, sizeof *library->managed);
+    if (!library->entries || !library->managed) {
+        ptx_release(ptx);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    library->ptx = ptx;
+    return lazy ? CUDA_SUCCESS : check_text(library, log);
+}
+
+static CUresult parse_linked(struct library *library, struct text *log)
+{
+    const char *first = (const char *)library->bytes + sizeof(struct linked_header);
+    const char *end = (const char *)library->bytes + linked_size(library->bytes, library->size);
+    size_t count = 0;
+    for (const char *text = first; text < end; text += strlen(text) + 1)
+        count++;
+    struct ptx_source *units = calloc(count + 1, sizeof *units);
+    for (size_t i = 0; units && i < count; first += units[i++].length + 1)
+        units[i] = (struct ptx_source){library->name, first, strlen(first), true};
+    CUresult status = units ? load_units(library, units, count, false, log) : CUDA_ERROR_OUT_OF_MEMORY;
+    free(units);
+    return status;
+}
+
+static CUresult parse_image(struct library *library, struct text *log)
+{
+    struct image_choice *choice = &library->choice;
+    enum image_status chosen = image_choose(library->bytes, library->size, model_architecture(&model), choice, log);
+    TRY(explain_image(chosen, library->name, choice, log));
+    bool is_text = choice->format == IMAGE_FORMAT_TEXT;
+    struct ptx_source *units = calloc(choice->units.count + 1, sizeof *units);
+    for (uint32_t i = 0; units && i < choice->units.count; i++) {
+        const struct image_unit *unit = &choice->units.items[i];
+        units[i] = (struct ptx_source){is_text ? library->name : unit->name, unit->text, unit->length, false};
+    }
+    CUresult status = units ? load_units(library, units, choice->units.count, !is_text, log) : CUDA_ERROR_OUT_OF_MEMORY;
+    free(units);
+    image_release_units(choice);
+    free(library->own_bytes);
+    library->bytes = library->own_bytes = NULL;
+    return status;
+}
+
+/* Many libraries are never used, so this waits until one is. */
+static CUresult give_name(struct library *library, const void *origin)
+{
+    Dl_info file;
+    if (!library->name)
+        library->name = strdup(origin && dladdr(origin, &file) && *file.dli_fname ? file.dli_fname : "the module");
+    return library->name ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static CUresult parse(struct library *library, const struct jit_options *options)
+{
+    if (library->ptx || library->failure)
+        return library->failure;
+    TRY(give_name(library, library->bytes));
+    struct text log = {0};
+    library->failure =
+        linked_size(library->bytes, library->size) ? parse_linked(library, &log) : parse_image(library, &log);
+    if (options)
+        jit_options_answer(options, text_string(&log));
+    text_release(&log);
+    return library->failure;
+}
+
+CUresult library_parse(struct library *library)
+{
+    return parse(library, NULL);
+}
+
+static CUresult take_file(struct library *library, const char *path)
+{
+    char *bytes;
+    TRY(file_read(path, &bytes, &library->size));
+    library->bytes = library->own_bytes = bytes;
+    library->name = strdup(path);
+    return library->name ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+/* Copies them only if they are needed after the call. A wrapper is part of a loaded file. */
+static CUresult take_bytes(struct library *library, const void *bytes, bool are_needed_later)
+{
+    library->bytes = bytes;
+    library->size = IMAGE_SIZE_UNKNOWN;
+    enum image_format format = image_identify(bytes, IMAGE_SIZE_UNKNOWN);
+    size_t size = 0;
+    if (format == IMAGE_FORMAT_TEXT && !host_can_access(bytes, 1, false))
+        return CUDA_ERROR_INVALID_VALUE;
+    if (format == IMAGE_FORMAT_TEXT)
+        size = linked_size(bytes, IMAGE_SIZE_UNKNOWN);
+    else if (format != IMAGE_FORMAT_WRAPPER && are_needed_later && !(size = image_measure(bytes)))
+        return driver_explain(CUDA_ERROR_INVALID_IMAGE, "the headers of this fat binary or cubin are damaged");
+    if (!size)
+        return CUDA_SUCCESS;
+    library->own_bytes = malloc(size);
+    if (!library->own_bytes)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    library->bytes = memcpy(library->own_bytes, bytes, size);
+    library->size = size;
+    return CUDA_SUCCESS;
+}
+
+CUresult library_create(enum library_source source, const void *code, const struct jit_options *options, bool lazy,
+                        struct library **result)
+{
+    if (!code)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct library *library = *result = object_create(&library_class, NULL);
+    if (!library)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    library->register_limit = options->register_limit;
+    CUresult status = source == LIBRARY_FROM_FILE ? take_file(library, code)
+                                                  : take_bytes(library, code, lazy && source == LIBRARY_FROM_BYTES);
+    if (!status && (!lazy || image_identify(library->bytes, library->size) == IMAGE_FORMAT_TEXT))
+        status = parse(library, options);
+    else
+        jit_options_answer(options, "");
+    if (status)
+        object_close(library);
+    return status;
+}
+
+CUresult library_find(const struct library *library, const char *name, const struct ptx_symbol **symbol)
+{
+    if (!name || !*name)
+        return CUDA_ERROR_INVALID_VALUE;
+    *symbol = ptx_find(library->ptx, name);
+    return *symbol && !(*symbol)->is_external ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult library_entry(struct library *library, const struct ptx_symbol *symbol, struct entry **entry)
+{
+    if (!symbol_is_kernel(symbol))
+        return CUDA_ERROR_NOT_FOUND;
+    struct entry **place = &library->entries[symbol->index];
+    if (!*place) {
+        if (!(*place = object_create(&entry_class, NULL)))
+            return CUDA_ERROR_OUT_OF_MEMORY;
+        (*place)->library = object_retain(library);
+        (*place)->function = symbol->function;
+    }
+    *entry = *place;
+    return CUDA_SUCCESS;
+}
+
+unsigned library_count_kernels(const struct library *library)
+{
+    unsigned count = 0;
+    FOR_EACH (symbol, library->ptx->symbols)
+        count += symbol_is_kernel(symbol);
+    return count;
+}
+
+static uint32_t assumed_registers(const struct entry *entry)
+{
+    uint32_t limit =
+        entry->function->maximum_registers ? entry->function->maximum_registers : entry->library->register_limit;
+    return limit ? MINIMUM(limit, ASSUMED_REGISTERS) : ASSUMED_REGISTERS;
+}
+
+static uint32_t within_bound(uint32_t threads, const uint32_t bound[3])
+{
+    uint64_t product = (uint64_t)bound[0] * MAXIMUM(bound[1], 1) * MAXIMUM(bound[2], 1);
+    return product ? MINIMUM(threads, product) : threads;
+}
+
+CUresult entry_measure(struct entry *entry)
+{
+    if (entry->is_measured || entry->failure)
+        return entry->is_measured ? CUDA_SUCCESS : entry->failure;
+    const struct ptx_function *function = entry->function;
+    struct text log = {0};
+    struct ptx_usage usage;
+    entry->failure = measure(entry->library, function, &usage, &log);
+    text_release(&log);
+    TRY(entry->failure);
+    const struct image_kernel *compiled = image_find_kernel(&entry->library->choice, function->symbol->name);
+    entry->shared_size = usage.shared_size;
+    entry->local_size = compiled ? compiled->frame_size : usage.local_size;
+    entry->registers = compiled ? compiled->registers : assumed_registers(entry);
+    entry->largest_block = within_bound(occupancy_largest_block(&model, entry->registers), function->maximum_threads);
+    entry->largest_block = within_bound(entry->largest_block, function->required_threads);
+    entry->is_measured = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult entry_prepare(struct entry *entry)
+{
+    if (entry->kernel)
+        return CUDA_SUCCESS;
+    TRY(entry_measure(entry));
+    TRY(entry->failure);
+    /* From Hopper on, what the driver reserves comes before a kernel's own shared memory. */
+    uint32_t architecture = model_architecture(&model);
+    struct lower_options options = {architecture, architecture >= 90 ? LIMIT(RESERVED_SHARED_MEMORY_PER_BLOCK) : 0};
+    struct text log = {0};
+    struct kernel *kernel = NULL;
+    enum kernel_status status = kernel_create(entry->library->ptx, entry->function, options, &kernel, &log);
+    if (status == KERNEL_READY)
+        entry->kernel = kernel;
+    if (status == KERNEL_UNSUPPORTED)
+        entry->failure =
+            driver_explain(CUDA_ERROR_NOT_SUPPORTED, "cannot run the kernel %s: %.*s", entry->function->symbol->name,
+                           (int)strcspn(text_string(&log), "\n"), text_string(&log));
+    text_release(&log);
+    return status == KERNEL_OUT_OF_MEMORY ? CUDA_ERROR_OUT_OF_MEMORY : entry->failure;
+}

@@ -1,0 +1,168 @@
+/* The linker. It gathers PTX, and what it hands out as a cubin is that PTX (struct linked_header). */
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver/library.h"
+#include "driver/memory.h"
+
+struct linker {
+    struct object object;
+    struct jit_options options;
+    struct text image;
+    struct arena arena;
+    LIST(struct ptx_source) units;
+};
+
+static void destroy_linker(void *object)
+{
+    struct linker *linker = object;
+    text_release(&linker->image);
+    arena_release(&linker->arena);
+}
+
+static const struct object_class linker_class = {sizeof(struct linker), .destroy = destroy_linker};
+
+CUresult driver_cuLinkCreate_v2(unsigned count, CUjit_option *options, void **values, CUlinkState *handle)
+{
+    struct jit_options given;
+    if (!handle)
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(jit_options_read(count, options, values, &given));
+    struct linker *linker = object_create(&linker_class, NULL);
+    if (!linker)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    linker->options = given;
+    return GIVE(handle, linker->object.handle);
+}
+
+CUresult driver_cuLinkDestroy(CUlinkState handle)
+{
+    return object_close_handle(&linker_class, handle);
+}
+
+/* Names may stay unresolved until the link is `complete`. */
+static CUresult try_link(const struct linker *linker, bool complete, struct text *log)
+{
+    struct ptx_module *ptx;
+    struct text own_log = {0};
+    enum ptx_status status = ptx_load(linker->units.items, linker->units.count, !complete, &ptx, &own_log);
+    bool is_link_error = status == PTX_DUPLICATE || status == PTX_UNRESOLVED;
+    CUresult result = CUDA_SUCCESS;
+    if (status == PTX_OK) {
+        result = check_target(linker->units.items[linker->units.count - 1].name, ptx->target, log);
+        ptx_release(ptx);
+    } else if (complete || status != PTX_UNRESOLVED) {
+        text_append(log, text_string(&own_log), own_log.length);
+        result = explain_ptx(status, log);
+    }
+    text_release(&own_log);
+    return result && is_link_error ? CUDA_ERROR_INVALID_SOURCE : result;
+}
+
+struct addition {
+    struct linker *linker;
+    struct ptx_source unit;
+};
+
+static void append_unit(void *data)
+{
+    struct addition *job = data;
+    struct arena *arena = &job->linker->arena;
+    struct ptx_source unit = {arena_string(arena, job->unit.name, strlen(job->unit.name)),
+                              arena_string(arena, job->unit.text, job->unit.length), job->unit.length, true};
+    APPEND(arena, job->linker->units, unit);
+}
+
+static CUresult add_units(struct linker *linker, const struct image_choice *choice, const char *name, struct text *log)
+{
+    FOR_EACH (unit, choice->units) {
+        struct addition job = {linker, {name, unit.text, strnlen(unit.text, unit.length), false}};
+        TRY(explain_ptx(ptx_check(&job.unit, log), log));
+        if (arena_try(&linker->arena, append_unit, &job) != ARENA_DONE)
+            return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    return choice->units.count ? try_link(linker, false, log) : CUDA_SUCCESS;
+}
+
+static CUresult add_image(struct linker *linker, CUjitInputType type, const void *bytes, size_t size, const char *name,
+                          struct text *log)
+{
+    static const enum image_format formats[] = {
+        [CU_JIT_INPUT_CUBIN] = IMAGE_FORMAT_CUBIN,
+        [CU_JIT_INPUT_PTX] = IMAGE_FORMAT_TEXT,
+        [CU_JIT_INPUT_FATBINARY] = IMAGE_FORMAT_FAT_BINARY,
+    };
+    if (type >= COUNT_OF(formats))
+        return driver_gap("cuLinkAddData with an object, an archive or NVVM", "add PTX, a fat binary or a cubin");
+    if (image_identify(bytes, size) != formats[type])
+        return driver_explain(CUDA_ERROR_INVALID_IMAGE, "%s is not the kind of input that its CUjitInputType says",
+                              name);
+    struct image_choice choice = {0};
+    uint32_t count = linker->units.count;
+    CUresult status =
+        explain_image(image_choose(bytes, size, model_architecture(&model), &choice, log), name, &choice, log);
+    if (!status)
+        status = add_units(linker, &choice, name, log);
+    if (status)
+        linker->units.count = count;
+    image_release(&choice);
+    return status;
+}
+
+/* The logs' sizes stay as the program gave them until there is something to say. */
+static CUresult conclude(const struct linker *linker, CUresult status, struct text *log)
+{
+    if (status)
+        jit_options_answer(&linker->options, text_string(log));
+    text_release(log);
+    return status;
+}
+
+CUresult driver_cuLinkAddData_v2(CUlinkState handle, CUjitInputType type, void *bytes, size_t size, const char *name,
+                                 unsigned count, CUjit_option *options, void **values)
+{
+    struct linker *linker = object_find(&linker_class, handle);
+    struct jit_options given;
+    struct text log = {0};
+    if (!linker)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (!bytes || !size || (unsigned)type >= CU_JIT_NUM_INPUT_TYPES || !host_can_access(bytes, size, false))
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(jit_options_read(count, options, values, &given));
+    return conclude(linker, add_image(linker, type, bytes, size, name ? name : "the input", &log), &log);
+}
+
+CUresult driver_cuLinkAddFile_v2(CUlinkState handle, CUjitInputType type, const char *path, unsigned count,
+                                 CUjit_option *options, void **values)
+{
+    char *bytes;
+    size_t size;
+    TRY(file_read(path, &bytes, &size));
+    CUresult status = driver_cuLinkAddData_v2(handle, type, bytes, MAXIMUM(size, 1), path, count, options, values);
+    free(bytes);
+    return status;
+}
+
+CUresult driver_cuLinkComplete(CUlinkState handle, void **image, size_t *size)
+{
+    struct linker *linker = object_find(&linker_class, handle);
+    struct text log = {0};
+    if (!linker)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (!image)
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(conclude(linker, linker->units.count ? try_link(linker, true, &log) : CUDA_SUCCESS, &log));
+
+    struct linked_header header = {LINKED_MARK, sizeof header};
+    FOR_EACH (unit, linker->units)
+        header.size += unit.length + 1;
+    text_release(&linker->image);
+    text_append(&linker->image, (const char *)&header, sizeof header);
+    FOR_EACH (unit, linker->units)
+        text_append(&linker->image, unit.text, unit.length + 1);
+    if (linker->image.truncated)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    jit_options_answer(&linker->options, "");
+    OFFER(size, header.size);
+    return GIVE(image, linker->image.characters);
+}

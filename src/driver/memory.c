@@ -1,0 +1,365 @@
+#include "driver/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "driver/pool.h"
+
+static struct range *allocations;
+
+static uint64_t host_memory_size(void)
+{
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+struct zone *host_zone(void)
+{
+    static struct zone zone;
+    if (!zone.capacity)
+        zone.capacity = host_memory_size() + model.memory * device_count;
+    return &zone;
+}
+
+/* Programs reserve many times their memory, as room to grow into. */
+struct zone *mapping_zone(void)
+{
+    static struct zone zone = {.capacity = UINT64_C(4) << 40, .hidden = true};
+    return &zone;
+}
+
+/* The first version of the API has 32-bit addresses. */
+static struct zone *low_zone(enum memory_kind kind)
+{
+    static struct zone device = {.capacity = 1 << 30, .low = true, .hidden = true};
+    static struct zone host = {.capacity = 128 << 20, .low = true};
+    return memory_is_on_host(kind) ? &host : &device;
+}
+
+static struct allocation_event describe(const struct allocation *allocation)
+{
+    return (struct allocation_event){allocation->range.start, allocation->range.size, allocation->kind,
+                                     allocation->device->ordinal};
+}
+
+void allocation_withdraw(struct allocation *allocation)
+{
+    if (allocation_overlapping(allocation->range.start, allocation->range.size) == allocation)
+        ranges_remove(&allocations, &allocation->range);
+}
+
+static void close_allocation(void *object)
+{
+    struct allocation *allocation = object;
+    struct allocation_event event = describe(allocation);
+    if (event.size)
+        PUBLISH(memory_freed, &event);
+    allocation_withdraw(allocation);
+    free(allocation->advice);
+    if (allocation->release)
+        allocation->release(allocation);
+    if (allocation->block.size)
+        zone_free(allocation->zone, &allocation->block);
+}
+
+const struct object_class allocation_class = {sizeof(struct allocation), .close = close_allocation};
+
+struct allocation *allocation_prepare(enum memory_kind kind, struct context *context, struct device *device)
+{
+    struct allocation *allocation = object_create(&allocation_class, context ? context->root : NULL);
+    if (allocation) {
+        allocation->kind = kind;
+        allocation->device = device;
+        allocation->id = driver_new_id();
+    }
+    return allocation;
+}
+
+void allocation_settle(struct allocation *allocation, struct zone *zone, uint64_t address, uint64_t size)
+{
+    allocation->range = (struct range){.start = address, .size = size};
+    allocation->zone = zone;
+    allocation->host = zone ? zone_host(zone, address) : (char *)(uintptr_t)address;
+    ranges_insert(&allocations, &allocation->range);
+    struct allocation_event event = describe(allocation);
+    PUBLISH(memory_allocated, &event);
+}
+
+void allocation_clear(struct allocation *allocation)
+{
+    if (allocation->block.size < PAGE_BYTES)
+        memset(allocation->host, 0, allocation->range.size);
+}
+
+bool memory_take_block(struct zone *zone, struct range *block, struct access access)
+{
+    return zone_allocate(zone, block, 1, access) || (pools_release_all() && zone_allocate(zone, block, 1, access));
+}
+
+CUresult allocation_take_block(struct allocation *allocation, struct zone *zone, uint64_t size, struct access access)
+{
+    if (!allocation)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    allocation->block.size = size;
+    if (memory_take_block(zone, &allocation->block, access)) {
+        allocation_settle(allocation, zone, allocation->block.start, size);
+        return CUDA_SUCCESS;
+    }
+    const struct device *device = allocation->device;
+    allocation->block.size = 0;
+    object_close(allocation);
+    return zone == &device->memory ? memory_exhausted(device, size) : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+/* Frameworks fill the device on purpose, and then try again. Only a host that is the cause needs saying. */
+CUresult memory_exhausted(const struct device *device, uint64_t size)
+{
+    const struct zone *zone = &device->memory;
+    if (size <= zone->capacity - zone->used && zone->addresses.size < zone->capacity)
+        return driver_explain(CUDA_ERROR_OUT_OF_MEMORY,
+                              "the host granted only %llu MiB of address space for the device's %llu MiB; raise "
+                              "'ulimit -v', or allocate less",
+                              (unsigned long long)(zone->addresses.size >> 20),
+                              (unsigned long long)(zone->capacity >> 20));
+    return CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult allocation_create(enum memory_kind kind, struct context *context, uint64_t size, struct allocation **result)
+{
+    struct device *device = context->device;
+    *result = allocation_prepare(kind, context, device);
+    if (context->root->api_version == FIRST_API_VERSION && kind != MEMORY_INTERNAL)
+        return allocation_take_block(*result, low_zone(kind), size, access_for(all_devices()));
+    if (memory_is_on_host(kind))
+        return allocation_take_block(*result, host_zone(), size, access_for(all_devices()));
+    return allocation_take_block(*result, &device->memory, size, access_for(device_bit(device) | device->peers));
+}
+
+CUresult allocation_free(struct allocation *allocation)
+{
+    if (!allocation)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct context *context = allocation->object.context ? allocation->object.context : context_current();
+    if (context)
+        TRY(context_status(context));
+    object_retain(allocation);
+    CUresult status = context ? context_synchronize(context) : CUDA_SUCCESS;
+    if (!status)
+        status = object_close_handle(&allocation_class, allocation->object.handle) ? CUDA_ERROR_INVALID_VALUE : status;
+    object_release(allocation);
+    return status;
+}
+
+struct allocation *allocation_overlapping(uint64_t address, uint64_t size)
+{
+    struct range *range = ranges_find(allocations, address, size);
+    return range ? CONTAINER(range, struct allocation, range) : NULL;
+}
+
+struct allocation *allocation_at(uint64_t address)
+{
+    struct allocation *allocation = allocation_overlapping(address, 1);
+    return allocation && allocation->kind != MEMORY_INTERNAL ? allocation : NULL;
+}
+
+struct allocation *allocation_starting(uint64_t address, enum memory_kind kind)
+{
+    struct allocation *allocation = allocation_at(address);
+    return allocation && allocation->range.start == address && allocation->kind == kind ? allocation : NULL;
+}
+
+struct allocation *allocation_holding(uint64_t address, uint64_t size, bool write)
+{
+    struct allocation *first = allocation_at(address);
+    for (struct allocation *next = first; next; next = allocation_starting(range_end(&next->range), MEMORY_MAPPED)) {
+        struct access access = page_table_access(next->range.start);
+        if (!(write ? access.write : access.read))
+            break;
+        if (range_end(&next->range) - address >= size)
+            return first;
+        if (next->kind != MEMORY_MAPPED)
+            break;
+    }
+    return NULL;
+}
+
+/* Faulting the pages in ahead of a copy reports what would have been a crash. Linux can since 5.14. */
+bool host_can_access(const void *address, size_t size, bool write)
+{
+    uintptr_t start = (uintptr_t)address & -(uintptr_t)sysconf(_SC_PAGESIZE), end = (uintptr_t)address + size;
+    if (!start || end < (uintptr_t)address)
+        return false;
+    int advice = write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ, saved_errno = errno;
+    bool can = !madvise((void *)start, end - start, advice) || (errno == EINVAL && madvise(NULL, 0, advice));
+    errno = saved_errno;
+    return can;
+}
+
+CUresult memory_check_version(const struct context *context, unsigned api_version)
+{
+    if (context->root->api_version == api_version)
+        return CUDA_SUCCESS;
+    if (api_version == API_VERSION)
+        return driver_explain(CUDA_ERROR_INVALID_CONTEXT,
+                              "this context comes from the unsuffixed symbol cuCtxCreate, and the _v2 functions do not "
+                              "work in it; bind cuCtxCreate_v2");
+    return driver_explain(CUDA_ERROR_INVALID_CONTEXT,
+                          "the program called a first-version function, with 32-bit addresses, in a newer context; "
+                          "bind the symbol that ends in _v2, such as cuMemAlloc_v2");
+}
+
+CUresult memory_allocate(unsigned api_version, CUdeviceptr *address, size_t size)
+{
+    struct allocation *allocation;
+    if (!address || !size)
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(memory_check_version(context_current(), api_version));
+    TRY(allocation_create(MEMORY_DEVICE, context_current(), size, &allocation));
+    return GIVE(address, allocation->range.start);
+}
+
+CUresult driver_cuMemAlloc_v2(CUdeviceptr *address, size_t size)
+{
+    return memory_allocate(API_VERSION, address, size);
+}
+
+CUresult memory_pitch(size_t width, size_t height, unsigned element_size, size_t *pitch, size_t *size)
+{
+    if (element_size != 4 && element_size != 8 && element_size != 16)
+        return CUDA_ERROR_INVALID_VALUE;
+    *pitch = round_up(width, LIMIT(TEXTURE_ALIGNMENT));
+    return *pitch < width || __builtin_mul_overflow(*pitch, height, size) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult driver_cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
+                                   unsigned element_size)
+{
+    size_t size;
+    if (!pitch)
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(memory_pitch(width, height, element_size, pitch, &size));
+    return memory_allocate(API_VERSION, address, size);
+}
+
+CUresult driver_cuMemFree_v2(CUdeviceptr address)
+{
+    struct context *current = context_current();
+    if (current)
+        TRY(context_status(current));
+    if (!address)
+        return CUDA_SUCCESS;
+    struct allocation *allocation = allocation_at(address);
+    bool is_freeable = allocation && allocation->range.start == address && allocation_is_freeable(allocation);
+    return allocation_free(is_freeable ? allocation : NULL);
+}
+
+CUresult driver_cuMemGetInfo_v2(size_t *available, size_t *total)
+{
+    const struct zone *zone = &context_current()->device->memory;
+    OFFER(available, zone->capacity - zone->used);
+    OFFER(total, zone->capacity);
+    return CUDA_SUCCESS;
+}
+
+CUresult driver_cuMemGetAddressRange_v2(CUdeviceptr *start, size_t *size, CUdeviceptr address)
+{
+    const struct allocation *allocation = allocation_at(address);
+    if (!allocation)
+        return CUDA_ERROR_NOT_FOUND;
+    OFFER(start, allocation->range.start);
+    OFFER(size, allocation->range.size);
+    return CUDA_SUCCESS;
+}
+
+CUresult memory_allocate_host(unsigned api_version, void **pointer, size_t size, unsigned flags)
+{
+    struct allocation *allocation;
+    if (!pointer || flags & ~(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED))
+        return CUDA_ERROR_INVALID_VALUE;
+    if (!size)
+        return GIVE(pointer, NULL);
+    if (size > host_memory_size())
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    TRY(memory_check_version(context_current(), api_version));
+    TRY(allocation_create(MEMORY_PINNED, context_current(), size, &allocation));
+    allocation->flags = flags | CU_MEMHOSTALLOC_DEVICEMAP;
+    return GIVE(pointer, allocation->host);
+}
+
+CUresult driver_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
+{
+    return memory_allocate_host(context_current()->root->api_version, pointer, size, flags);
+}
+
+CUresult driver_cuMemAllocHost_v2(void **pointer, size_t size)
+{
+    return memory_allocate_host(API_VERSION, pointer, size, 0);
+}
+
+CUresult driver_cuMemFreeHost(void *pointer)
+{
+    return pointer ? allocation_free(allocation_starting((uintptr_t)pointer, MEMORY_PINNED)) : CUDA_SUCCESS;
+}
+
+static void unregister(struct allocation *allocation)
+{
+    page_table_set((struct extent){allocation->range.start, allocation->range.size, allocation->host}, access_for(0));
+}
+
+CUresult driver_cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
+{
+    const unsigned known = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_IOMEMORY |
+                           CU_MEMHOSTREGISTER_READ_ONLY;
+    bool read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY;
+    uint64_t address = (uintptr_t)pointer;
+    if (!size || flags & ~known)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (!LIMIT(HOST_REGISTER_SUPPORTED) || (read_only && !LIMIT(READ_ONLY_HOST_REGISTER_SUPPORTED)))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    struct allocation *allocation = allocation_overlapping(address, size);
+    if (allocation)
+        return allocation->kind == MEMORY_REGISTERED ? CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED
+                                                     : CUDA_ERROR_INVALID_VALUE;
+    /* The addresses between pinned allocations are not the program's either. */
+    const struct range *pinned = &host_zone()->addresses;
+    if (!host_can_access(pointer, size, !read_only) || (address < range_end(pinned) && address + size > pinned->start))
+        return CUDA_ERROR_INVALID_VALUE;
+
+    allocation = allocation_prepare(MEMORY_REGISTERED, context_current(), context_current()->device);
+    /* To the byte and not to the page, whose rest may be cusim's own heap. */
+    struct access access = {all_devices(), read_only ? 0 : all_devices()};
+    if (!allocation || !page_table_set((struct extent){address, size, pointer}, access)) {
+        object_close(allocation);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    allocation->flags = (flags & CU_MEMHOSTALLOC_PORTABLE) | CU_MEMHOSTALLOC_DEVICEMAP;
+    allocation->release = unregister;
+    allocation_settle(allocation, NULL, address, size);
+    return CUDA_SUCCESS;
+}
+
+CUresult driver_cuMemHostUnregister(void *pointer)
+{
+    if (pointer && !allocation_at((uintptr_t)pointer))
+        return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+    return allocation_free(allocation_starting((uintptr_t)pointer, MEMORY_REGISTERED));
+}
+
+static const struct allocation *locked_memory_at(const void *pointer)
+{
+    const struct allocation *allocation = allocation_at((uintptr_t)pointer);
+    return allocation && memory_is_on_host(allocation->kind) ? allocation : NULL;
+}
+
+CUresult driver_cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsigned flags)
+{
+    return flags || !locked_memory_at(pointer) ? CUDA_ERROR_INVALID_VALUE : GIVE(address, (uintptr_t)pointer);
+}
+
+CUresult driver_cuMemHostGetFlags(unsigned *flags, void *pointer)
+{
+    const struct allocation *allocation = locked_memory_at(pointer);
+    return allocation && allocation->kind != MEMORY_MANAGED ? GIVE(flags, allocation->flags) : CUDA_ERROR_INVALID_VALUE;
+}
