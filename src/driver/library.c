@@ -121,11 +121,6 @@ static CUresult check_text(const struct library *library, struct text *log)
     const struct ptx_module *ptx = library->ptx;
     struct ptx_usage usage;
     TRY(check_target(library->name, ptx->target, log));
-    if (ptx->constant_size > LIMIT(TOTAL_CONSTANT_MEMORY)) {
-        text_format(log, "%s: error: it has %u bytes of constants, and the limit is %u; move some to global memory",
-                    library->name, ptx->constant_size, LIMIT(TOTAL_CONSTANT_MEMORY));
-        return explain_ptx(PTX_INVALID, log);
-    }
     FOR_EACH (symbol, ptx->symbols)
         if (symbol_is_kernel(symbol))
             TRY(measure(library, symbol->function, &usage, log));
