@@ -102,8 +102,10 @@ static void store_bytes(struct lowering *lowering, struct address rows, unsigned
 {
     struct ir_builder *builder = lowering->builder;
     for (unsigned i = 0; i < 4; i++) {
-        ir_value row = scaled_sum(lowering, lane_in_line(lowering), 2, constant32(builder, index * BLOCK_LINES + i % 2));
-        ir_value place = place_in_row(lowering, rows, row, ir_with(builder, IR_ADD, lane_line(lowering), i / 2 * BLOCK_LINES));
+        ir_value row =
+            scaled_sum(lowering, lane_in_line(lowering), 2, constant32(builder, index * BLOCK_LINES + i % 2));
+        ir_value place =
+            place_in_row(lowering, rows, row, ir_with(builder, IR_ADD, lane_line(lowering), i / 2 * BLOCK_LINES));
         ir_store(builder, access_at(lowering, rows, 1), place, (ir_value[]){field(builder, word, 8 * i, 8, false)});
     }
 }

@@ -121,7 +121,8 @@ static int32_t trailing_number(const struct lowering *lowering, unsigned index)
     return index < lowering->instruction->operand_count ? (int32_t)operand_at(lowering, index)->value : 0;
 }
 
-/* Programs let one thread free a buffer once its own wait is over, which is safe only if all four warps have read it. */
+/* Programs let one thread free a buffer once its own wait is over, which is safe only if all four warps have read it.
+ */
 static void wait_for_warpgroup(struct lowering *lowering)
 {
     struct ir_builder *builder = lowering->builder;

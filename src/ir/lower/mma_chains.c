@@ -17,8 +17,9 @@ void lower_double_product(struct lowering *lowering)
             rows[i] = from_lane(lowering, a.values[k / QUAD * row_groups + i],
                                 scaled_sum(lowering, row, QUAD, constant32(builder, k % QUAD)));
         for (unsigned i = 0; i < 2; i++)
-            columns[i] = from_lane(lowering, b.values[k / QUAD],
-                                   scaled_sum(lowering, column_pair, 2 * QUAD, constant32(builder, QUAD * i + k % QUAD)));
+            columns[i] =
+                from_lane(lowering, b.values[k / QUAD],
+                          scaled_sum(lowering, column_pair, 2 * QUAD, constant32(builder, QUAD * i + k % QUAD)));
         for (unsigned i = 0; i < 2 * row_groups; i++)
             sums.values[i] = ir_compute(builder, IR_FLOAT_MULTIPLY_ADD, IR_B64, rounding_direction(lowering),
                                         (ir_value[]){rows[i / 2], columns[i % 2], sums.values[i]});
@@ -50,7 +51,8 @@ static ir_value half_of_member(struct lowering *lowering, const struct fragment 
     ir_value word = fragment->values[which->operation == IR_CONSTANT ? which->constant : 0];
     word = from_lane(lowering, word, lane);
     for (unsigned i = 1; i < fragment->count && which->operation != IR_CONSTANT; i++)
-        word = choose(builder, ir_with(builder, IR_EQUAL, which, i), from_lane(lowering, fragment->values[i], lane), word);
+        word =
+            choose(builder, ir_with(builder, IR_EQUAL, which, i), from_lane(lowering, fragment->values[i], lane), word);
     ir_value shift = ir_with(builder, IR_MULTIPLY, ir_with(builder, IR_AND, index, 1), 16);
     return ir_unary(builder, IR_FLOAT_FROM_HALF, ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, word, shift));
 }
@@ -84,11 +86,13 @@ void lower_quad_pair_product(struct lowering *lowering)
         unsupported(lowering);
     struct fragment a = read_fragment(lowering, 1), b = read_fragment(lowering, 2), c = read_fragment(lowering, 3);
     struct fragment sums = {.count = SIDE};
-    ir_value first_row = ir_binary(builder, IR_OR, ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, lane_bits(lowering, 16), 2),
-                                   lane_bits(lowering, gives_halves ? 3 : 1));
+    ir_value first_row =
+        ir_binary(builder, IR_OR, ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, lane_bits(lowering, 16), 2),
+                  lane_bits(lowering, gives_halves ? 3 : 1));
     for (unsigned i = 0; i < SIDE; i++) {
         ir_value row = gives_halves ? first_row : ir_with(builder, IR_OR, first_row, i & 2);
-        ir_value column = gives_halves ? constant32(builder, i) : ir_with(builder, IR_OR, lane_bits(lowering, 2), i & 5);
+        ir_value column =
+            gives_halves ? constant32(builder, i) : ir_with(builder, IR_OR, lane_bits(lowering, 2), i & 5);
         ir_value addend = takes_halves ? half_of_member(lowering, &c, row, column) : c.values[i];
         /* As recorded: a sum in f32 takes C last. */
         ir_value sum = gives_halves ? addend : constant32(builder, 0);

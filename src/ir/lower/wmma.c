@@ -18,7 +18,7 @@ static struct ptx_shape upright(struct ptx_shape shape)
 struct tiling {
     unsigned lines, length; /* Of the whole matrix, with the length in elements. */
     unsigned bits, run;
-    unsigned stacked;       /* How many blocks follow each other across the lines before the next along them. */
+    unsigned stacked; /* How many blocks follow each other across the lines before the next along them. */
     bool lines_are_rows;
 };
 
@@ -62,9 +62,11 @@ static struct storage_map map_storage(struct lowering *lowering, unsigned addres
     ir_value major = map.lines_are_contiguous ? line : ir_with(builder, IR_MULTIPLY, place, tiling.run);
     ir_value minor = map.lines_are_contiguous ? ir_with(builder, IR_MULTIPLY, place, tiling.run * tiling.bits / 8)
                                               : ir_with(builder, IR_MULTIPLY, line, tiling.bits / 8);
-    ir_value offset = ir_binary(builder, IR_ADD, ir_binary(builder, IR_MULTIPLY, wide(lowering, &map, major), map.pitch),
-                                wide(lowering, &map, minor));
-    map.address = (struct address){map.address.space, ir_binary(builder, IR_ADD, address_value(lowering, map.address), offset), 0};
+    ir_value offset =
+        ir_binary(builder, IR_ADD, ir_binary(builder, IR_MULTIPLY, wide(lowering, &map, major), map.pitch),
+                  wide(lowering, &map, minor));
+    map.address = (struct address){map.address.space,
+                                   ir_binary(builder, IR_ADD, address_value(lowering, map.address), offset), 0};
     return map;
 }
 
@@ -138,7 +140,8 @@ static void lower_product_of_fragments(struct lowering *lowering)
         describe_product(lowering, upright(shape), factor, factor, d == PTX_TYPE_F16 && c == PTX_TYPE_F16);
     if (factor == PTX_TYPE_TF32) /* It takes two steps of four products. */
         product.adder.batch_depth = 1;
-    struct fragment left = read_fragment(lowering, 1 + is_flat(shape)), right = read_fragment(lowering, 2 - is_flat(shape));
+    struct fragment left = read_fragment(lowering, 1 + is_flat(shape)),
+                    right = read_fragment(lowering, 2 - is_flat(shape));
     struct fragment sums = read_sums(lowering, 3, c);
     unsigned left_count = product.row_groups * product.depth;
     for (unsigned tile = 0; tile * TILE_ROWS < upright(shape).m; tile++) {

@@ -10,8 +10,9 @@ static const struct format {
     uint8_t exponent_bits, fraction_bits, bits_below;
     int32_t not_finite;
 } formats[PTX_TYPE_COUNT] = {
-    [PTX_TYPE_F16] = {5, 10, 0, 0x7c00}, [PTX_TYPE_BF16] = {8, 7, 0, 0x7f80}, [PTX_TYPE_TF32] = {8, 10, 13, 0x3fc00},
-    [PTX_TYPE_E4M3] = {4, 3, 0, 0x7f},   [PTX_TYPE_E5M2] = {5, 2, 0, 0x7c},   [PTX_TYPE_E3M2] = {3, 2, 0, INT32_MAX},
+    [PTX_TYPE_F16] = {5, 10, 0, 0x7c00},    [PTX_TYPE_BF16] = {8, 7, 0, 0x7f80},
+    [PTX_TYPE_TF32] = {8, 10, 13, 0x3fc00}, [PTX_TYPE_E4M3] = {4, 3, 0, 0x7f},
+    [PTX_TYPE_E5M2] = {5, 2, 0, 0x7c},      [PTX_TYPE_E3M2] = {3, 2, 0, INT32_MAX},
     [PTX_TYPE_E2M3] = {2, 3, 0, INT32_MAX}, [PTX_TYPE_E2M1] = {2, 1, 0, INT32_MAX},
 };
 
@@ -59,11 +60,13 @@ ALWAYS_INLINE void decode_as(const struct product *product, const struct source 
 {
     struct format format = formats[type];
     /* In a byte of its own, a float of 6 or 4 bits has its sign at bit 5. */
-    bool is_padded = format.exponent_bits && 1U + format.exponent_bits + format.fraction_bits + format.bits_below < bits;
+    bool is_padded =
+        format.exponent_bits && 1U + format.exponent_bits + format.fraction_bits + format.bits_below < bits;
     int32_t least_exponent = product->part ? HALF_LEAST_EXPONENT : 2 - (1 << format.exponent_bits) / 2;
     uint32_t flip = source->factor->is_negated ? SIGN : 0;
     for (unsigned run = 0; run < source->count; run++) {
-        unsigned in_block = run * WARP_SIZE & (source->width - 1), at = (run * WARP_SIZE - in_block) * (32 / bits) + in_block;
+        unsigned in_block = run * WARP_SIZE & (source->width - 1),
+                 at = (run * WARP_SIZE - in_block) * (32 / bits) + in_block;
         for (unsigned end = is_padded ? 6 : bits; end <= 32; end += bits, at += source->width) {
             if (format.exponent_bits)
                 decode_floats(format, least_exponent, flip, 32 - end, source->runs[run], elements->values + at,

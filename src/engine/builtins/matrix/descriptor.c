@@ -15,7 +15,8 @@ struct layout {
 static struct layout layout_of(uint64_t descriptor, bool is_transposed)
 {
     static const uint32_t widths[] = {CHUNK_SIZE, 128, 64, 32};
-    uint32_t leading = (descriptor >> 16 & FIELD_MASK) * CHUNK_SIZE, stride = (descriptor >> 32 & FIELD_MASK) * CHUNK_SIZE;
+    uint32_t leading = (descriptor >> 16 & FIELD_MASK) * CHUNK_SIZE,
+             stride = (descriptor >> 32 & FIELD_MASK) * CHUNK_SIZE;
     uint32_t width = widths[descriptor >> 62];
     bool is_swapped = is_transposed && width == CHUNK_SIZE;
     return (struct layout){(descriptor & FIELD_MASK) * CHUNK_SIZE, width, descriptor >> 49 & 7,
@@ -51,11 +52,12 @@ void descriptor_fetch(const struct ir_call *call, uint64_t descriptor, bool is_t
         uint32_t byte = is_transposed ? first_line * HALF_SIZE : block * CHUNK_SIZE;
         uint32_t first = layout.start + atom * layout.across + byte / layout.width * layout.along + byte % layout.width;
         /* A row stays within its own run of `width` bytes, so the addresses rise. */
-        uint32_t low = chunk_address(layout, first), high = chunk_address(layout, first + (BLOCK_LINES - 1) * layout.width);
+        uint32_t low = chunk_address(layout, first),
+                 high = chunk_address(layout, first + (BLOCK_LINES - 1) * layout.width);
         const char *host = call_locate(call, lane, IR_SHARED, origin + low, high + CHUNK_SIZE - low, CHUNK_SIZE, false);
         for (unsigned row = 0; row < BLOCK_LINES; row++)
-            memcpy(&blocks[block].b32[row * BLOCK_WORDS], host + (chunk_address(layout, first + row * layout.width) - low),
-                   CHUNK_SIZE);
+            memcpy(&blocks[block].b32[row * BLOCK_WORDS],
+                   host + (chunk_address(layout, first + row * layout.width) - low), CHUNK_SIZE);
         if (is_transposed)
             transpose(&blocks[block]);
     }

@@ -6,8 +6,8 @@
 static const union lanes no_rows;
 
 /* The same word of every line goes to one vector, and those are `stride` apart. */
-ALWAYS_INLINE void split_quads(const uint32_t *restrict upper, const uint32_t *restrict lower, uint32_t *restrict vectors,
-                               size_t stride)
+ALWAYS_INLINE void split_quads(const uint32_t *restrict upper, const uint32_t *restrict lower,
+                               uint32_t *restrict vectors, size_t stride)
 {
     uint32_t both[2 * WARP_SIZE];
     for (size_t lane = 0; lane < WARP_SIZE; lane++)
@@ -43,14 +43,15 @@ ALWAYS_INLINE const union lanes *const *read_a(const struct ir_call *call, const
     unsigned depth = product_stored_depth(product), groups = product->row_groups;
     if (!product->a.in_shared_memory) {
         for (unsigned block = 0; block < depth; block++, operands += groups)
-            split_quads(operands[0]->b32, (groups > 1 ? operands[1] : &no_rows)->b32, (uint32_t *)a->words[block], TILE_ROWS);
+            split_quads(operands[0]->b32, (groups > 1 ? operands[1] : &no_rows)->b32, (uint32_t *)a->words[block],
+                        TILE_ROWS);
         return operands;
     }
     union lanes blocks[MOST_ROW_GROUPS][MOST_DEPTH];
     unsigned first_row = call_special(call, __builtin_ctz(call->active), IR_WARP) % WARPS_IN_GROUP * TILE_ROWS;
     for (unsigned group = 0; group < MOST_ROW_GROUPS; group++)
-        descriptor_fetch(call, descriptor_in(call, *operands), product->a.is_transposed, first_row + group * BLOCK_LINES,
-                         depth, blocks[group]);
+        descriptor_fetch(call, descriptor_in(call, *operands), product->a.is_transposed,
+                         first_row + group * BLOCK_LINES, depth, blocks[group]);
     for (unsigned block = 0; block < depth; block++)
         split_quads(blocks[0][block].b32, blocks[1][block].b32, (uint32_t *)a->words[block], TILE_ROWS);
     return operands + 1;
@@ -113,13 +114,15 @@ CPU_VERSIONS(multiply, (const struct ir_call *call), (call))
         union lanes *const *d = call->results + 2 * product->row_groups * group;
         union sums sums;
         for (unsigned i = 0; i < 2; i++)
-            split_quads(c[i]->b32, (has_lower_rows ? c[2 + i] : &no_rows)->b32, (uint32_t *)&sums + i * TILE_ROWS, 2 * TILE_ROWS);
+            split_quads(c[i]->b32, (has_lower_rows ? c[2 + i] : &no_rows)->b32, (uint32_t *)&sums + i * TILE_ROWS,
+                        2 * TILE_ROWS);
         if (product->b.in_shared_memory)
             descriptor_fetch(call, descriptor_in(call, *b), product->b.is_transposed, group * BLOCK_LINES,
                              product->depth, fetched);
         add_tile(product, &a, product->b.in_shared_memory ? fetched_blocks : b + group * product->depth, &sums);
         for (unsigned i = 0; i < 2; i++)
-            join_quads(d[i]->b32, (has_lower_rows ? d[2 + i] : &unused)->b32, (uint32_t *)&sums + i * TILE_ROWS, 2 * TILE_ROWS);
+            join_quads(d[i]->b32, (has_lower_rows ? d[2 + i] : &unused)->b32, (uint32_t *)&sums + i * TILE_ROWS,
+                       2 * TILE_ROWS);
     }
 }
 

@@ -12,7 +12,8 @@ enum { LEAST_QUICK_EXPONENT = -90, GREATEST_QUICK_EXPONENT = 100 };
 /* This many slices of aligned products fit an int32_t. */
 enum { SLICES_IN_INTEGER = 4 };
 
-/* Over one slice, gives the indices of a sum and of its two factors. Unrolled but for the rows, which become a vector. */
+/* Over one slice, gives the indices of a sum and of its two factors. Unrolled but for the rows, which become a vector.
+ */
 // clang-format off
 #define FOR_EACH_PRODUCT(sum, from_a, from_b)                                                           \
     for (size_t column_ = 0; column_ < TILE_COLUMNS; column_++)                                         \
@@ -24,12 +25,20 @@ enum { SLICES_IN_INTEGER = 4 };
 
 ALWAYS_INLINE uint64_t bits_of_double(double value)
 {
-    return (union { double value; uint64_t bits; }){.value = value}.bits;
+    return (union {
+               double value;
+               uint64_t bits;
+           }){.value = value}
+        .bits;
 }
 
 ALWAYS_INLINE double double_of(uint64_t bits)
 {
-    return (union { uint64_t bits; double value; }){.bits = bits}.value;
+    return (union {
+               uint64_t bits;
+               double value;
+           }){.bits = bits}
+        .value;
 }
 
 ALWAYS_INLINE int32_t least_exponent_of_sum(struct product_adder adder)
@@ -46,7 +55,8 @@ ALWAYS_INLINE double cut(double value, unsigned fraction_bits)
 ALWAYS_INLINE float round_to_half(double value)
 {
     int64_t power = bits_of_double(cut(fabs(value), 0)), least = bits_of_double(0x1p-14);
-    double large = double_of(MAXIMUM(power, least)) * (1.5 * (UINT64_C(1) << (DOUBLE_FRACTION_BITS - HALF_FRACTION_BITS)));
+    double large =
+        double_of(MAXIMUM(power, least)) * (1.5 * (UINT64_C(1) << (DOUBLE_FRACTION_BITS - HALF_FRACTION_BITS)));
     uint32_t bits = bits_of((float)(value + large - large));
     return float_of((bits & INT32_MAX) > bits_of(65504) ? (bits & INT32_MIN) | bits_of(INFINITY) : bits);
 }
@@ -102,7 +112,7 @@ ALWAYS_INLINE bool find_exponents(struct batch batch, const float *restrict sums
         top[i] = exponent_of(sums[i], least);
     for (size_t slice = batch.first_slice; slice < batch.end_slice; slice++) {
         const int32_t *left = batch.a->exponents + slice * A_SLICE, *right = batch.b->exponents + slice * B_SLICE;
-        FOR_EACH_PRODUCT(sum, from_a, from_b)
+        FOR_EACH_PRODUCT (sum, from_a, from_b)
             top[sum] = MAXIMUM(top[sum], left[from_a] + right[from_b]);
     }
     for (size_t i = 0; i < TILE_SIZE; i++) {
@@ -133,7 +143,7 @@ ALWAYS_INLINE void add_aligned(struct batch batch, const int32_t *restrict top, 
             part[i] = 0;
         for (size_t end = MINIMUM(slice + SLICES_IN_INTEGER, batch.end_slice); slice < end; slice++) {
             const float *left = batch.a->values + slice * A_SLICE, *right = batch.b->values + slice * B_SLICE;
-            FOR_EACH_PRODUCT(sum, from_a, from_b)
+            FOR_EACH_PRODUCT (sum, from_a, from_b)
                 part[sum] += (int32_t)(left[from_a] * right[from_b] * scale[sum]);
         }
         for (size_t i = 0; i < TILE_SIZE; i++)
@@ -166,7 +176,8 @@ void add_floats(const struct product *product, const struct elements *a, const s
     unsigned slices = product->depth * elements_in_word(product);
     unsigned batch = product->adder.batch_depth * elements_in_word(product);
     for (unsigned first = 0; first < slices; first += batch)
-        add_batch_versions[cpu_level()]((struct batch){product->adder, a, b, first, MINIMUM(first + batch, slices)}, sums);
+        add_batch_versions[cpu_level()]((struct batch){product->adder, a, b, first, MINIMUM(first + batch, slices)},
+                                        sums);
 }
 
 /* The ISA promises single precision, and the sums here are nearly exact until the last cut. */
@@ -199,7 +210,7 @@ CPU_VERSIONS(add_small_integers,
     _Alignas(64) float total[TILE_SIZE] = {0};
     for (size_t slice = 0; slice < slices; slice++) {
         const float *left = a->values + slice * A_SLICE, *right = b->values + slice * B_SLICE;
-        FOR_EACH_PRODUCT(sum, from_a, from_b)
+        FOR_EACH_PRODUCT (sum, from_a, from_b)
             total[sum] += left[from_a] * right[from_b];
     }
     int32_t *sum = (int32_t *)sums;

@@ -46,12 +46,20 @@ static inline unsigned b_index(const struct product *product, unsigned column, u
 
 ALWAYS_INLINE uint32_t bits_of(float value)
 {
-    return (union { float value; uint32_t bits; }){.value = value}.bits;
+    return (union {
+               float value;
+               uint32_t bits;
+           }){.value = value}
+        .bits;
 }
 
 ALWAYS_INLINE float float_of(uint32_t bits)
 {
-    return (union { uint32_t bits; float value; }){.bits = bits}.value;
+    return (union {
+               uint32_t bits;
+               float value;
+           }){.bits = bits}
+        .value;
 }
 
 ALWAYS_INLINE int32_t exponent_of(float value, int32_t least)
