@@ -1,5 +1,1 @@
 add_part(driver USES cusim_api cusim_device cusim_engine cusim_events cusim_image cusim_ptx)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/engine/kernel.c)
-    file(CONFIGURE OUTPUT no_engine.c CONTENT "int kernel_create(void) { return 1; } void kernel_destroy(void) {} int engine_start(void) { return 0; } void call_fault(void) {} void call_launch(void) {} void call_read(void) {} void call_special(void) {} void call_locate(void) {} void call_write(void) {} void call_yield_soon(void) {}\n")
-    target_sources(cusim_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/no_engine.c)
-endif()
