@@ -118,7 +118,7 @@ static ir_value float_to_integer(struct lowering *lowering, const struct ptx_typ
     integer = clamp_integer(builder, integer, is_signed_type(to), to);
     if (from->bits < 64 && to->bits < 64)
         return integer;
-    return choose(builder, is_nan(builder, value), constant_like(builder, integer, UINT64_C(1) << (to->bits - 1)),
+    return choose(builder, is_nan(builder, value), constant_like(builder, integer, low_bits(to->bits) / 2 + 1),
                   integer);
 }
 

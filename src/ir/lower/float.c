@@ -7,9 +7,7 @@
 
 enum { HALF_SIGN = 0x8000, HALF_EXPONENT = 0x7c00, OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
-static bool is_narrow(const struct lowering *lowering)
-{
-    return ptx_types[type_at(lowering, 0)->element].bits < 32;
+static unsigned element_width(const struct lowering *lowering) { return ptx_types[type_at(lowering, 0)->element].bits;
 }
 
 enum ir_rounding rounding_direction(const struct lowering *lowering)
@@ -131,12 +129,12 @@ static ir_value rounded(struct lowering *lowering, enum ir_operation operation, 
     bool is_approximate = has(lowering, PTX_MOD_APPROX) || has(lowering, PTX_MOD_FULL);
     if (has(lowering, PTX_MOD_FTZ) && type_at(lowering, 0)->element == PTX_TYPE_F32 && may_underflow && !is_approximate)
         return round_for_flushing(lowering->builder, operation, rounding_direction(lowering), operands);
-    return ir_compute(lowering->builder, operation, operands[0]->type, rounding_direction(lowering), operands);
+    return ir_compute(lowering->builder, operation, container_of_bits(element_width(lowering)), rounding_direction(lowering), operands);
 }
 
 static ir_value multiply_add(struct lowering *lowering, const ir_value *sources)
 {
-    return is_narrow(lowering) && rounding_direction(lowering) == IR_NEAREST
+    return element_width(lowering) < 32 && rounding_direction(lowering) == IR_NEAREST
                ? round_to_odd(lowering->builder, IR_FLOAT_MULTIPLY_ADD, sources)
                : rounded(lowering, IR_FLOAT_MULTIPLY_ADD, sources);
 }

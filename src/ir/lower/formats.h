@@ -11,7 +11,7 @@ struct rounding {
 /* From zero-extended bits. f32 and f64 are returned as they are. */
 ir_value decode_float(struct ir_builder *builder, enum ptx_type format, ir_value bits);
 /* From f32 to a narrower format. f32 and f64 are returned as they are. */
-ir_value encode_float(struct ir_builder *builder, enum ptx_type format, ir_value value, struct rounding rounding);
+ir_value encode_float(struct ir_builder *builder, enum ptx_type type, ir_value value, struct rounding rounding);
 /* An f32 result that can be rounded again to a narrower format, as if it were exact. */
 ir_value round_to_odd(struct ir_builder *builder, enum ir_operation operation, const ir_value *operands);
 /* A product, fma, quotient or narrowing that is to be flushed. The GPU decides that on a result rounded to full
