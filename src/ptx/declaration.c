@@ -11,10 +11,10 @@ static enum ptx_space space_named(struct token token)
         [PTX_SPACE_REGISTER] = ".reg",  [PTX_SPACE_GLOBAL] = ".global", [PTX_SPACE_CONSTANT] = ".const",
         [PTX_SPACE_SHARED] = ".shared", [PTX_SPACE_LOCAL] = ".local",   [PTX_SPACE_PARAMETER] = ".param",
     };
-    enum ptx_space space = COUNT_OF(names);
-    while (--space && !token_is(token, names[space]))
-        ;
-    return space;
+    for (enum ptx_space space = PTX_SPACE_REGISTER; space < COUNT_OF(names); space++)
+        if (token_is(token, names[space]))
+            return space;
+    return PTX_SPACE_GENERIC;
 }
 
 static uint32_t parse_alignment(struct lexer *lexer)

@@ -15,7 +15,7 @@ struct initializer {
 static void store(struct initializer *initializer, uint64_t offset, uint64_t bits, uint32_t size)
 {
     struct ptx_symbol *variable = initializer->variable;
-    if (offset + size > initializer->capacity) {
+    if (!initializer->bytes || offset + size > initializer->capacity) {
         initializer->capacity = MAXIMUM(2 * (offset + size), 256);
         if (variable->size)
             initializer->capacity = MINIMUM(initializer->capacity, variable->size);

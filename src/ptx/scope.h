@@ -70,5 +70,5 @@ const struct entity *ptx_find_entity(struct parser *parser, struct token name);
 
 void ptx_parse_instruction(struct parser *parser);
 /* Adds an instruction that computes part of an operand of the current one, and gives the register with its result. */
-struct ptx_operand ptx_add_helper(struct parser *parser, const char *spelling, enum ptx_type result,
+struct ptx_operand ptx_add_helper(struct parser *parser, const char *text, enum ptx_type result,
                                   const struct ptx_operand *sources, uint32_t count);

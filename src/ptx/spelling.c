@@ -135,7 +135,7 @@ static bool read_slot(const struct ptx_instruction *instruction, struct span tex
     slot->may_be_wider = take_suffix(&text, "+");
     struct span length = span_split(&text, '.'), type = span_split(&length, '*');
     slot->selectors = text;
-    slot->kind = *span_split(&type, ':').start;
+    slot->kind = (unsigned char)*span_split(&type, ':').start;
     slot->type = read_type(instruction, type);
     if (length.length)
         read_length(instruction, length, slot);

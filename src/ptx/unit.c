@@ -191,6 +191,7 @@ static void hoist(void *data)
 {
     struct reader *reader = data;
     struct lexer *lexer = &reader->lexer;
+    struct ptx_deferred *deferred = reader->deferred;
     struct hoisted hoisted = {.start = lexer->token.start};
     if (lexer_accept(lexer, ".extern") || lexer_at(lexer, ".func")) {
         if (!lexer_at(lexer, ".func"))
@@ -203,7 +204,7 @@ static void hoist(void *data)
         parse_variables(reader, LINKAGE_PRIVATE, &declaration, &hoisted.entities);
     }
     hoisted.next = lexer->token;
-    APPEND(lexer->arena, reader->deferred->hoisted, hoisted);
+    APPEND(lexer->arena, deferred->hoisted, hoisted);
 }
 
 static void parse_definition(struct reader *reader)

@@ -36,9 +36,10 @@ static bool spells(const char *word, const char *name, size_t length)
 
 static uint32_t search(const char *const *words, uint32_t count, const char *name, size_t length)
 {
-    while (--count && !spells(words[count], name, length))
-        ;
-    return count;
+    for (uint32_t index = 1; index < count; index++)
+        if (spells(words[index], name, length))
+            return index;
+    return 0;
 }
 
 enum ptx_opcode ptx_opcode_named(const char *name, size_t length)
@@ -53,18 +54,19 @@ enum ptx_modifier ptx_modifier_named(const char *name, size_t length)
 
 enum ptx_type ptx_type_named(const char *name, size_t length)
 {
-    enum ptx_type type = PTX_TYPE_COUNT;
-    while (--type && !spells(ptx_types[type].name, name, length))
-        ;
-    return type;
+    for (enum ptx_type type = 1; type < PTX_TYPE_COUNT; type++)
+        if (spells(ptx_types[type].name, name, length))
+            return type;
+    return PTX_TYPE_NONE;
 }
 
 static bool names_special(const struct ptx_special_info *special, const char *name, const char *end, uint32_t *number)
 {
     *number = 0;
     for (const char *pattern = special->name; *pattern; pattern++) {
-        if (name == end || (*pattern == '#' ? !isdigit((unsigned char)*name) : *pattern != *name++))
+        if (name == end || (*pattern == '#' ? !isdigit((unsigned char)*name) : *pattern != *name))
             return false;
+        name += *pattern != '#';
         while (*pattern == '#' && name < end && isdigit((unsigned char)*name) && *number < special->count)
             *number = *number * 10 + (*name++ - '0');
     }

@@ -139,13 +139,15 @@ TEST(the_documented_list_is_what_lowering_supports)
 
     char *page = NULL;
     FILE *file = fopen(PTX_MANUAL, "r");
-    assert_non_null(file);
+    if (!file) {
+        fail_msg("cannot read " PTX_MANUAL);
+        return;
+    }
     assert_true(getdelim(&page, &(size_t){0}, '\0', file) > 0);
     assert_int_equal(fclose(file), 0);
     assert_mentions(page, list_start);
     int kept = strstr(page, list_start) + strlen(list_start) - page;
-    if (getenv("UPDATE")) {
-        assert_non_null(file = fopen(PTX_MANUAL, "w"));
+    if (getenv("UPDATE") && (file = fopen(PTX_MANUAL, "w"))) {
         assert_true(fprintf(file, "%.*s%s", kept, page, list.characters) > 0);
         assert_int_equal(fclose(file), 0);
     } else if (strcmp(page + kept, list.characters)) {
