@@ -1,0 +1,149 @@
+/* What must hold in both engines: progress, faults, and the cases that compiled code hands back. */
+#include "engine/kernels.h"
+
+TEST(a_spin_lock_passes_round_a_warp)
+{
+    struct run run = run_kernel("again: atom.global.cas.b32 %r1, [%far], 0, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra again;"
+                                "ld.volatile.global.u32 %r2, [%near]; add.u32 %r2, %r2, 1;"
+                                "st.volatile.global.u32 [%near], %r2; membar.gl; atom.global.exch.b32 %r1, [%far], 0;",
+                                4, 70);
+    assert_int_equal(run.fault.kind, IR_FAULT_NONE);
+    assert_int_equal(near_memory[0], 280);
+}
+
+TEST(resident_blocks_can_wait_for_each_other)
+{
+    run_kernel("red.global.add.u32 [%far], 1;"
+               "again: ld.volatile.global.u32 %r1, [%far]; setp.lt.u32 %p0, %r1, 2048; @%p0 bra again;"
+               "st.global.u32 [%own], %r1;",
+               64, 32);
+    assert_int_equal(near_memory[0], 2048);
+    assert_int_equal(near_memory[2047], 2048);
+}
+
+TEST(a_launch_can_wait_for_a_later_one)
+{
+    struct run waiter;
+    run_start(&waiter,
+              "again: ld.volatile.global.u32 %r1, [%far]; setp.eq.u32 %p0, %r1, 0; @%p0 bra again; st.global.u32 "
+              "[%own], %r1;",
+              8, 32);
+    run_kernel("st.global.u32 [%far], 7;", 1, 1);
+    run_wait(&waiter);
+    assert_int_equal(near_memory[255], 7);
+}
+
+TEST(members_meet_at_different_instructions)
+{
+    run_kernel("setp.lt.u32 %p0, %thread, 16; @%p0 bra low;"
+               "add.u32 %r1, %thread, 100; shfl.sync.bfly.b32 %r2, %r1, 16, 31, -1; st.global.u32 [%own], %r2; ret;"
+               "low: shfl.sync.bfly.b32 %r3, %thread, 16, 31, -1; st.global.u32 [%own], %r3;",
+               1, 32);
+    assert_int_equal(near_memory[3], 119);
+    assert_int_equal(near_memory[19], 3);
+}
+
+TEST(exited_threads_do_not_hold_up_a_barrier)
+{
+    run_kernel("setp.ge.u32 %p0, %thread, 40; @%p0 ret; mov.u32 %r1, tile; mad.lo.u32 %r2, %thread, 4, %r1;"
+               "st.shared.u32 [%r2], %thread; bar.sync 0; ld.shared.u32 %r3, [tile+156]; st.global.u32 [%own], %r3;",
+               1, 128);
+    assert_int_equal(near_memory[0], 39);
+    assert_int_equal(near_memory[40], 0);
+}
+
+TEST(barriers_that_cannot_complete_end_the_kernel)
+{
+    struct run run =
+        run_kernel("setp.lt.u32 %p0, %thread, 32; @%p0 bra first; bar.sync 1; ret;\n first: bar.sync 2;", 1, 64);
+    assert_int_equal(run.fault.kind, IR_FAULT_DEADLOCK);
+    assert_int_equal(run.line, 2);
+}
+
+TEST(a_fault_names_its_thread_and_address)
+{
+    struct run run = run_kernel("st.global.u32 [%own], 1;\n st.global.u32 [%own+261000], 2;", 3, 128);
+    assert_int_equal(run.fault.kind, IR_FAULT_ILLEGAL_ADDRESS);
+    uint64_t thread = run.fault.block[0] * 128 + run.fault.thread[0];
+    assert_true(run.fault.address >= NEAR_ADDRESS + sizeof near_memory);
+    assert_int_equal(run.fault.address, NEAR_ADDRESS + 261000 + 4 * thread);
+    assert_int_equal(run.line, 2);
+    assert_true(run.fault.write);
+}
+
+TEST(every_space_has_bounds_and_alignment)
+{
+    static const struct {
+        const char *body;
+        enum ir_fault kind;
+    } cases[] = {
+        {"ld.global.u32 %r1, [%own+2];", IR_FAULT_MISALIGNED_ADDRESS},
+        {"ld.global.v2.u32 {%r1, %r2}, [%own];", IR_FAULT_MISALIGNED_ADDRESS},
+        {"mov.u64 %a0, 0; ld.u32 %r1, [%a0];", IR_FAULT_ILLEGAL_ADDRESS},
+        {"mov.u32 %r2, tile; mad.lo.u32 %r2, %thread, 64, %r2; ld.shared.u32 %r1, [%r2];", IR_FAULT_ILLEGAL_ADDRESS},
+        {"mov.u32 %r2, tile; mad.lo.u32 %r2, %thread, 4, %r2; ld.shared.u32 %r1, [%r2+-4];", IR_FAULT_ILLEGAL_ADDRESS},
+        {"mov.u32 %r2, tile; mad.lo.u32 %r2, %thread, 4, %r2; setp.ne.u32 %p0, %thread, 0; @%p0 ld.shared.u32 %r1, "
+         "[%r2+-4];",
+         IR_FAULT_NONE},
+        {".local .b32 own[4]; mov.u64 %a0, own; mad.wide.u32 %a0, %thread, 4, %a0; ld.local.u32 %r1, [%a0];",
+         IR_FAULT_ILLEGAL_ADDRESS},
+        {".local .b32 own[4]; cvta.local.u64 %a0, own; atom.add.u32 %r1, [%a0], 1;", IR_FAULT_INVALID_ADDRESS_SPACE},
+    };
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        struct text body = {0};
+        text_format(&body, "%s st.global.u32 [%%own], %%r1;", cases[index].body);
+        assert_int_equal(run_kernel(text_string(&body), 1, 32).fault.kind, cases[index].kind);
+        text_release(&body);
+    }
+}
+
+TEST(an_index_may_wrap_within_a_warp)
+{
+    run_kernel("add.u32 %r1, %block, %thread; sub.u32 %r1, %r1, 3; cvt.u64.u32 %a0, %r1; shr.u64 %a0, %a0, 31;"
+               "add.u32 %r2, %r1, 0x80000000; cvt.s64.s32 %a1, %r2; shr.u64 %a1, %a1, 62; mad.lo.u64 %a0, %a1, 16, %a0;"
+               "st.global.u32 [%own], %a0;",
+               1, 32);
+    assert_int_equal(near_memory[2], 0x01);
+    assert_int_equal(near_memory[3], 0x30);
+}
+
+TEST(lanes_may_reach_different_extents)
+{
+    run_kernel("and.b32 %r1, %thread, 1; setp.eq.u32 %p0, %r1, 0; selp.b64 %a0, %near, %far, %p0;"
+               "mad.wide.u32 %a0, %thread, 4, %a0; st.global.u32 [%a0], %thread;",
+               1, 64);
+    assert_int_equal(near_memory[62], 62);
+    assert_int_equal(far_memory[63], 63);
+    assert_int_equal(near_memory[63], 0);
+}
+
+TEST(a_nan_has_the_gpus_bits_after_any_path)
+{
+    far_memory[0] = 0xff812345;
+    run_kernel("ld.global.f32 %f0, [%far]; mov.f32 %f1, 0f00000000; mov.u32 %r1, 0;"
+               "again: add.f32 %f1, %f1, %f0; add.u32 %r1, %r1, 1; setp.le.u32 %p0, %r1, %thread; @%p0 bra again;"
+               "setp.lt.u32 %p1, %thread, 16; selp.f32 %f2, %f1, %f0, %p1; st.global.f32 [%own], %f2;",
+               1, 32);
+    assert_int_equal(near_memory[0], 0x7fffffff);
+    assert_int_equal(near_memory[15], 0x7fffffff);
+    assert_int_equal(near_memory[16], 0xff812345);
+}
+
+int main(void)
+{
+    static char *const settings[][4] = {
+        {"CUSIM_ENGINE=interpreter", "CUSIM_THREADS=1"},
+        {"CUSIM_ENGINE=interpreter", "CUSIM_CPU=baseline", "CUSIM_SHUFFLE=5"},
+        {"CUSIM_ENGINE=jit", "CUSIM_THREADS=3"},
+        {"CUSIM_ENGINE=jit", "CUSIM_CPU=avx2", "CUSIM_THREADS=1"},
+    };
+    const struct CMUnitTest tests[] = {
+        ENGINE_TEST(a_spin_lock_passes_round_a_warp),         ENGINE_TEST(resident_blocks_can_wait_for_each_other),
+        ENGINE_TEST(a_launch_can_wait_for_a_later_one),       ENGINE_TEST(members_meet_at_different_instructions),
+        ENGINE_TEST(exited_threads_do_not_hold_up_a_barrier), ENGINE_TEST(barriers_that_cannot_complete_end_the_kernel),
+        ENGINE_TEST(a_fault_names_its_thread_and_address),    ENGINE_TEST(every_space_has_bounds_and_alignment),
+        ENGINE_TEST(an_index_may_wrap_within_a_warp),         ENGINE_TEST(lanes_may_reach_different_extents),
+        ENGINE_TEST(a_nan_has_the_gpus_bits_after_any_path),
+    };
+    return run_with_each(tests, COUNT_OF(tests), settings, COUNT_OF(settings));
+}
