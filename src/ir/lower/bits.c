@@ -143,16 +143,15 @@ static ir_value extend_low_bits(struct lowering *lowering, ir_value value, ir_va
     return ir_binary(builder, IR_SHIFT_RIGHT_SIGNED, ir_binary(builder, IR_SHIFT_LEFT, value, above), above);
 }
 
-static ir_value byte_source(struct lowering *lowering, unsigned index)
-{
-    return ir_with(lowering->builder, IR_AND, source(lowering, index), 0xff);
+/* A position or a length. Only the 32-bit forms cut it to a byte. */
+static ir_value field_count(struct lowering *lowering, unsigned index) { return ir_with(lowering->builder, IR_AND, source(lowering, index), type_at(lowering, 0)->bits == 32 ? UINT8_MAX : UINT32_MAX);
 }
 
 void lower_bfe(struct lowering *lowering)
 {
     ir_value value = source(lowering, 1);
-    value = ir_binary(lowering->builder, right_shift(lowering), value, byte_source(lowering, 2));
-    set_result(lowering, extend_low_bits(lowering, value, byte_source(lowering, 3)));
+    value = ir_binary(lowering->builder, right_shift(lowering), value, field_count(lowering, 2));
+    set_result(lowering, extend_low_bits(lowering, value, field_count(lowering, 3)));
 }
 
 void lower_szext(struct lowering *lowering)
@@ -164,9 +163,9 @@ void lower_szext(struct lowering *lowering)
 void lower_bfi(struct lowering *lowering)
 {
     struct ir_builder *builder = lowering->builder;
-    ir_value position = byte_source(lowering, 3);
+    ir_value position = field_count(lowering, 3);
     ir_value part = ir_binary(builder, IR_SHIFT_LEFT, source(lowering, 1), position);
-    ir_value mask = ir_binary(builder, IR_SHIFT_LEFT, ones(builder, part->type, byte_source(lowering, 4)), position);
+    ir_value mask = ir_binary(builder, IR_SHIFT_LEFT, ones(builder, part->type, field_count(lowering, 4)), position);
     set_result(lowering, merge_bits(builder, mask, part, source(lowering, 2)));
 }
 

@@ -159,8 +159,8 @@ static ir_value encode_element(struct lowering *lowering, enum ptx_type format, 
         value = rectify(builder, value);
     if (format == PTX_TYPE_S2F6)
         return encode_fixed_point(builder, value);
-    struct rounding rounding = {rounding_direction(lowering), has(lowering, PTX_MOD_RNA),
-                                has(lowering, PTX_MOD_SATFINITE)};
+    struct rounding rounding = {rounding_direction(lowering), has(lowering, PTX_MOD_SATFINITE)};
+if (has(lowering, PTX_MOD_RNA)) return encode_tf32_ties_away(builder, value, rounding.stays_finite);
     return encode_float(builder, format, value, rounding);
 }
 
@@ -190,7 +190,9 @@ static ir_value convert_element(struct lowering *lowering, enum ptx_type to, enu
                                 unsigned element)
 {
     struct ir_builder *builder = lowering->builder;
-    ir_value value = flush_single(lowering, from, decode_element(builder, from, bits));
+    ir_value value = decode_element(builder, from, bits), was_nan = is_nan(builder, value);
+    if (to != PTX_TYPE_F16) /* Despite the ISA, an H100 does not flush on the way to a half. */
+        value = flush_single(lowering, from, value);
     if (has(lowering, PTX_MOD_RNI) || has(lowering, PTX_MOD_RZI) || has(lowering, PTX_MOD_RMI) ||
         has(lowering, PTX_MOD_RPI))
         value = round_to_integral(lowering, value);
@@ -204,7 +206,11 @@ static ir_value convert_element(struct lowering *lowering, enum ptx_type to, enu
         value = convert_for(lowering, to, IR_FLOAT_NARROW, value);
     else if (from != PTX_TYPE_F64 && to == PTX_TYPE_F64)
         value = ir_convert(builder, IR_FLOAT_WIDEN, IR_B64, value);
-    return encode_element(lowering, to, from == to ? value : flush_single(lowering, to, value));
+    else if (from == PTX_TYPE_BF16)
+        value = flush_single(lowering, to, value);
+    value = encode_element(lowering, to, value);
+    bool keeps_payload = (from == PTX_TYPE_F64 && ptx_types[to].bits == 16) || (from == PTX_TYPE_F16 && to == PTX_TYPE_F64);
+    return keeps_payload && !has(lowering, PTX_MOD_SAT) ? choose(builder, was_nan, move_nan(builder, to, from, bits), value) : value;
 }
 
 static ir_value float_to_float(struct lowering *lowering, const struct ptx_type_info *to,

@@ -14,7 +14,7 @@ static const struct external {
     {"vprintf", IR_BUILTIN_PRINT, IR_B32, {IR_B64, IR_B64}},
     {"__assertfail", IR_BUILTIN_ASSERT_FAIL, IR_VOID, {IR_B64, IR_B64, IR_B32, IR_B64}},
     {"malloc", IR_BUILTIN_MALLOC, IR_B64, {IR_B64}},
-    {"__nv_aligned_device_malloc", IR_BUILTIN_MALLOC, IR_B64, {IR_B64, IR_B64}},
+    {"__cuda_syscall_aligned_malloc", IR_BUILTIN_MALLOC, IR_B64, {IR_B64, IR_B64}},
     {"free", IR_BUILTIN_FREE, IR_VOID, {IR_B64}},
 };
 

@@ -5,9 +5,11 @@
 #include "ir/lower/formats.h"
 #include "ir/lower/functions.h"
 
-enum { HALF_SIGN = 0x8000, HALF_EXPONENT = 0x7c00, OUT_OF_BOUNDS_NAN = 0x7ff7 };
+enum {  OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
-static unsigned element_width(const struct lowering *lowering) { return ptx_types[type_at(lowering, 0)->element].bits;
+static unsigned element_width(const struct lowering *lowering)
+{
+    return ptx_types[type_at(lowering, 0)->element].bits;
 }
 
 enum ir_rounding rounding_direction(const struct lowering *lowering)
@@ -19,10 +21,12 @@ enum ir_rounding rounding_direction(const struct lowering *lowering)
     return meaning_of(lowering, directions);
 }
 
-static ir_value flush_half(struct ir_builder *builder, ir_value bits)
+/* As in f32, what goes is what stays below the smallest normal half when it is rounded to full precision. */
+static ir_value flush(struct ir_builder *builder, enum ptx_type format, ir_value value)
 {
-    ir_value is_normal = is_nonzero(builder, ir_with(builder, IR_AND, bits, HALF_EXPONENT));
-    return choose(builder, is_normal, bits, ir_with(builder, IR_AND, bits, HALF_SIGN));
+    if (format != PTX_TYPE_F16)
+        return ir_unary(builder, IR_FLOAT_FLUSH, value);
+    return zero_if_below(builder, value, value, 0x1p-14 - 0x1p-26);
 }
 
 static ir_value element_bits(struct ir_builder *builder, enum ptx_type type, ir_value bits, unsigned element)
@@ -37,12 +41,8 @@ static ir_value float_element(struct lowering *lowering, enum ptx_type type, ir_
 {
     struct ir_builder *builder = lowering->builder;
     enum ptx_type format = ptx_types[type].element;
-    bits = element_bits(builder, type, bits, element);
-    if (!has(lowering, PTX_MOD_FTZ))
-        return decode_float(builder, format, bits);
-    if (format == PTX_TYPE_F16)
-        return decode_float(builder, format, flush_half(builder, bits));
-    return ir_unary(builder, IR_FLOAT_FLUSH, decode_float(builder, format, bits));
+    ir_value value = decode_float(builder, format, element_bits(builder, type, bits, element));
+return has(lowering, PTX_MOD_FTZ) ? flush(builder, format, value) : value;
 }
 
 ir_value float_source(struct lowering *lowering, unsigned index, unsigned element)
@@ -54,14 +54,12 @@ static ir_value finish(struct lowering *lowering, ir_value value, bool flushes)
 {
     struct ir_builder *builder = lowering->builder;
     enum ptx_type format = type_at(lowering, 0)->element;
-    if (flushes && format != PTX_TYPE_F16)
-        value = ir_unary(builder, IR_FLOAT_FLUSH, value);
+    if (flushes) value = flush(builder, format, value);
     if (has(lowering, PTX_MOD_SAT))
         value = saturate(builder, value);
     if (has(lowering, PTX_MOD_RELU))
         value = rectify(builder, value);
-    value = encode_float(builder, format, value, (struct rounding){.direction = rounding_direction(lowering)});
-    return flushes && format == PTX_TYPE_F16 ? flush_half(builder, value) : value;
+    return encode_float(builder, format, value, (struct rounding){.direction = rounding_direction(lowering)});
 }
 
 /* A tensor copy fills what lies outside its tensor with one particular NaN, which fma.oob turns into zero. */
@@ -74,6 +72,15 @@ static ir_value zero_out_of_bounds(struct lowering *lowering, ir_value result, u
             choose(builder, ir_with(builder, IR_EQUAL, magnitude, OUT_OF_BOUNDS_NAN), constant32(builder, 0), result);
     }
     return result;
+}
+
+/* From the sources' own bits, for the sign of a NaN counts too. */
+static ir_value apply_xorsign(struct lowering *lowering, ir_value magnitude, unsigned element)
+{
+    struct ir_builder *builder = lowering->builder;
+    ir_value signs = ir_binary(builder, IR_XOR, source(lowering, 1), source(lowering, 2));
+    ir_value differ = is_negative(builder, ir_with(builder, IR_SHIFT_LEFT, signs, 32 - (element + 1) * element_width(lowering)));
+    return choose(builder, differ, ir_unary(builder, IR_FLOAT_NEGATE, magnitude), magnitude);
 }
 
 /* The bits of an instruction's sources. */
@@ -103,7 +110,9 @@ static void map_elements(struct lowering *lowering, struct sources sources, floa
         ir_value values[MOST_FLOAT_SOURCES] = {0};
         for (unsigned index = 0; index < sources.count; index++)
             values[index] = float_element(lowering, sources.types[index], sources.bits[index], element);
-        ir_value result = finish(lowering, function(lowering, values), flushes);
+        ir_value result = function(lowering, values);
+if (has(lowering, PTX_MOD_XORSIGN)) result = apply_xorsign(lowering, result, element);
+result = finish(lowering, result, flushes);
         if (has(lowering, PTX_MOD_OOB))
             result = zero_out_of_bounds(lowering, result, element);
         result = resize(builder, result, container_of_bits(type->bits), false);
@@ -129,7 +138,8 @@ static ir_value rounded(struct lowering *lowering, enum ir_operation operation, 
     bool is_approximate = has(lowering, PTX_MOD_APPROX) || has(lowering, PTX_MOD_FULL);
     if (has(lowering, PTX_MOD_FTZ) && type_at(lowering, 0)->element == PTX_TYPE_F32 && may_underflow && !is_approximate)
         return round_for_flushing(lowering->builder, operation, rounding_direction(lowering), operands);
-    return ir_compute(lowering->builder, operation, container_of_bits(element_width(lowering)), rounding_direction(lowering), operands);
+    return ir_compute(lowering->builder, operation, container_of_bits(element_width(lowering)),
+                      rounding_direction(lowering), operands);
 }
 
 static ir_value multiply_add(struct lowering *lowering, const ir_value *sources)
@@ -277,14 +287,8 @@ static ir_value extreme_of_two(struct lowering *lowering, ir_value a, ir_value b
 
 static ir_value extreme(struct lowering *lowering, const ir_value *sources)
 {
-    struct ir_builder *builder = lowering->builder;
     ir_value result = extreme_of_two(lowering, sources[0], sources[1]);
-    if (sources[2])
-        return extreme_of_two(lowering, result, sources[2]);
-    if (!has(lowering, PTX_MOD_XORSIGN))
-        return result;
-    ir_value differ = is_negative(builder, ir_binary(builder, IR_XOR, sources[0], sources[1]));
-    return choose(builder, differ, ir_unary(builder, IR_FLOAT_NEGATE, result), result);
+    return sources[2] ? extreme_of_two(lowering, result, sources[2]) : result;
 }
 
 void lower_float_extreme(struct lowering *lowering)

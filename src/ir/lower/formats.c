@@ -11,7 +11,7 @@ static const struct format {
     [PTX_TYPE_F16] = {5, 10, 0x7bff, 0x7fff},    [PTX_TYPE_E5M2] = {5, 2, 0x7b, 0x7f},
     [PTX_TYPE_E4M3] = {4, 3, 0x7e, 0x7f},        [PTX_TYPE_E3M2] = {3, 2, 0x1f, 0x1f},
     [PTX_TYPE_E2M3] = {2, 3, 0x1f, 0x1f},        [PTX_TYPE_E2M1] = {2, 1, 0x7, 0x7},
-    [PTX_TYPE_UE8M0] = {8, 0, 0xfe, 0xff},
+    [PTX_TYPE_UE8M0] = {8, 0, 0xfe, 0xff}, [PTX_TYPE_F64] = {11, 52, 0, 0},
 };
 
 static unsigned bias_of(const struct format *format)
@@ -72,7 +72,7 @@ static ir_value shift_rounding(struct ir_builder *builder, ir_value value, ir_va
     if (rounding.direction == IR_NEAREST) {
         ir_value is_odd = field(builder, ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, value, count), 0, 1, false);
         increment = ir_binary(builder, IR_ADD, ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, all, 1),
-                              rounding.ties_away ? constant32(builder, 1) : is_odd);
+                              is_odd);
     }
     return ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, ir_binary(builder, IR_ADD, value, increment), count);
 }
@@ -133,12 +133,42 @@ ir_value encode_float(struct ir_builder *builder, enum ptx_type type, ir_value v
     return type == PTX_TYPE_TF32 ? ir_with(builder, IR_SHIFT_LEFT, bits, FRACTION_BITS - format->fraction_bits) : bits;
 }
 
+/* The GPU's own steps, which do not set NaNs apart. */
+ir_value encode_tf32_ties_away(struct ir_builder *builder, ir_value value, bool stays_finite)
+{
+    uint32_t unit = 1 << (FRACTION_BITS - formats[PTX_TYPE_TF32].fraction_bits);
+    ir_value is_finite = ir_with(builder, IR_LESS_UNSIGNED, magnitude_of(builder, value), INFINITE);
+    value = ir_with(builder, IR_AND, ir_binary(builder, IR_ADD, value, bits_if(builder, is_finite, unit / 2)), -unit);
+    if (!stays_finite)
+        return value;
+    is_finite = ir_with(builder, IR_LESS_UNSIGNED, magnitude_of(builder, value), INFINITE);
+    return choose(builder, is_finite, value, ir_with(builder, IR_SUBTRACT, value, unit));
+}
+
+ir_value move_nan(struct ir_builder *builder, enum ptx_type to, enum ptx_type from, ir_value bits)
+{
+    const struct format *source = &formats[from], *target = &formats[to];
+    bits = resize(builder, bits, IR_B64, false);
+    ir_value fraction = ir_with(builder, IR_SHIFT_LEFT, bits, 64 - source->fraction_bits);
+    fraction = ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, fraction, 64 - target->fraction_bits);
+    ir_value nan = ir_with(builder, IR_OR, fraction, low_bits(target->exponent_bits + 1) << (target->fraction_bits - 1));
+    nan = deposit(builder, nan, ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, bits, sign_position(source)), sign_position(target), 1);
+    return resize(builder, nan, container_of_bits(ptx_types[to].bits), false);
+}
+
 /* Of the two neighbours of an inexact result, the odd one is never a tie nor a number of a narrower format. */
 ir_value round_to_odd(struct ir_builder *builder, enum ir_operation operation, const ir_value *operands)
 {
     ir_value below = ir_compute(builder, operation, IR_B32, IR_DOWN, operands);
     ir_value above = ir_compute(builder, operation, IR_B32, IR_UP, operands);
     return choose(builder, is_nonzero(builder, ir_with(builder, IR_AND, below, 1)), below, above);
+}
+
+ir_value zero_if_below(struct ir_builder *builder, ir_value value, ir_value measure, double limit)
+{
+    ir_value magnitude = ir_unary(builder, IR_FLOAT_ABSOLUTE, measure);
+    ir_value is_below = ir_binary(builder, IR_FLOAT_LESS, magnitude, float_like(builder, magnitude, limit));
+    return choose(builder, is_below, ir_binary(builder, IR_FLOAT_MULTIPLY, value, constant32(builder, 0)), value);
 }
 
 /* Twice the result is normal where that is in doubt. */
@@ -149,9 +179,7 @@ ir_value round_for_flushing(struct ir_builder *builder, enum ir_operation operat
     for (int index = 0; index < ir_operations[operation].operand_count; index++)
         doubled[index] = index == 1 ? operands[1] : ir_binary(builder, IR_FLOAT_ADD, operands[index], operands[index]);
     ir_value result = ir_compute(builder, operation, IR_B32, direction, operands);
-    ir_value twice = ir_unary(builder, IR_FLOAT_ABSOLUTE, ir_compute(builder, operation, IR_B32, direction, doubled));
-    ir_value is_tiny = ir_binary(builder, IR_FLOAT_LESS, twice, float_like(builder, twice, 0x1p-125));
-    return choose(builder, is_tiny, ir_binary(builder, IR_FLOAT_MULTIPLY, result, constant32(builder, 0)), result);
+return zero_if_below(builder, result, ir_compute(builder, operation, IR_B32, direction, doubled), 0x1p-125);
 }
 
 ir_value saturate(struct ir_builder *builder, ir_value value)
