@@ -32,9 +32,12 @@ endfunction()
 
 set(generated ${API_GENERATED}/driver13/entry_points.c ${API_GENERATED}/nvml13/entry_points.c ${RUNTIME_OBJECTS})
 set_source_files_properties(${generated} PROPERTIES GENERATED ON)
-add_library(libcusim SHARED entry.c tools.c ${generated})
-add_dependencies(libcusim runtimes)
-target_link_libraries(libcusim PRIVATE $<TARGET_NAME_IF_EXISTS:cusim_driver> cusim_nvml cusim_stats cusim_api cusim_events)
+add_library(cusim_fronts STATIC entry.c ${generated})
+add_dependencies(cusim_fronts runtimes)
+target_link_libraries(cusim_fronts PUBLIC $<TARGET_NAME_IF_EXISTS:cusim_driver> cusim_nvml cusim_api cusim_events)
+
+add_library(libcusim SHARED tools.c)
+target_link_libraries(libcusim PRIVATE -Wl,--whole-archive cusim_fronts -Wl,--no-whole-archive cusim_stats)
 # Its worker threads outlive a dlclose.
 target_link_options(libcusim PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
 set_target_properties(libcusim PROPERTIES OUTPUT_NAME cusim)

@@ -21,3 +21,7 @@ foreach(major 11 12 13)
 endforeach()
 add_custom_target(runtimes DEPENDS ${objects})
 set(RUNTIME_OBJECTS ${objects} PARENT_SCOPE)
+
+# Tests use the runtime as programs do.
+add_library(cusim_runtime INTERFACE)
+target_link_libraries(cusim_runtime INTERFACE cudart13 cuda)

@@ -54,8 +54,16 @@ def pascal() -> Path | None:
     return folder
 
 
+def cuda_11() -> Path | None:
+    """nvcc 11.8, which only Debian 12 packages."""
+    folder = DOWNLOADS / "nvcc-11.8"
+    headers = from_wheels("headers", "11.8")
+    return None if subprocess.run([ROOT / "scripts/fetch-nvcc-11", headers, folder]).returncode else folder
+
+
 if __name__ == "__main__":
     default()
     later()
+    cuda_11()
     if not pascal():
         print("The tests that need nvcc 12.9 will be skipped: there is no micromamba, mamba or conda.", file=sys.stderr)
