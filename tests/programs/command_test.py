@@ -77,7 +77,7 @@ def test_a_bad_variable_is_refused_unless_a_flag_replaces_it():
 
 
 def test_a_device_file_is_found_after_the_program_changes_folder(tmp_path):
-    shutil.copy(ROOT / "src/device/models/h100.device", tmp_path / "mine")
+    (tmp_path / "mine").write_text("like = a100\n")
     outcome = run(CUSIM, "run", "--device", "mine", "printenv", "CUSIM_DEVICE", folder=tmp_path)
     assert outcome.output == f"{tmp_path}/mine\n"
 
