@@ -47,7 +47,10 @@ static cudaError_t check_end(const struct end *end, struct cudaExtent bytes, CUm
     bool one_row = bytes.height <= 1 && bytes.depth <= 1;
     if ((!one_row && bytes.width > end->linear.pitch) || (bytes.depth > 1 && bytes.height > end->linear.ysize))
         return cudaErrorInvalidPitchValue;
-    return cudaSuccess;
+    /* A single row may leave out its pitch, and a single slice its height, but one that is given must be enough. */
+    bool fits = (!end->linear.pitch || bytes.width <= end->linear.pitch) &&
+                (!end->linear.ysize || bytes.height <= end->linear.ysize);
+    return fits ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 static cudaError_t describe(struct end target, struct end source, struct cudaExtent bytes, enum cudaMemcpyKind kind,

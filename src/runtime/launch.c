@@ -3,7 +3,6 @@
 
 #include <limits.h>
 
-#include "base/settings.h"
 #include "runtime/registry.h"
 #include "runtime/textures.h"
 
@@ -139,37 +138,20 @@ cudaError_t runtime_cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration,
 }
 
 #if CUDART_VERSION < 13000
-static cudaError_t function_for_stream(const void *stub, cudaStream_t stream, CUfunction *function)
-{
-    CUcontext context;
-    TRY(cuStreamGetCtx(stream, &context));
-    TRY(cuCtxPushCurrent_v2(context));
-    cudaError_t status = prepare(stub, function);
-    cuCtxPopCurrent_v2(&context);
-    return status;
-}
-
 cudaError_t runtime_cudaLaunchCooperativeKernelMultiDevice(struct cudaLaunchParams *launches, unsigned count,
                                                            unsigned flags)
 {
-    CUDA_LAUNCH_PARAMS converted[MAXIMUM_DEVICES];
-    if (!launches || !count || count > MAXIMUM_DEVICES)
+    int present;
+    TRY(cuDeviceGetCount(&present));
+    if (!launches || !count || count > (unsigned)present ||
+        flags & ~(cudaCooperativeLaunchMultiDeviceNoPreSync | cudaCooperativeLaunchMultiDeviceNoPostSync))
         return cudaErrorInvalidValue;
-    for (unsigned i = 0; i < count; i++) {
-        dim3 grid = launches[i].gridDim, block = launches[i].blockDim;
-        converted[i] = (CUDA_LAUNCH_PARAMS){NULL,
-                                            grid.x,
-                                            grid.y,
-                                            grid.z,
-                                            block.x,
-                                            block.y,
-                                            block.z,
-                                            saturated(launches[i].sharedMem),
-                                            launches[i].stream,
-                                            launches[i].args};
-        TRY(function_for_stream(launches[i].func, launches[i].stream, &converted[i].function));
+    if (count > 1) {
+        api_report_gap("cudaLaunchCooperativeKernelMultiDevice", "grids that span devices are not simulated");
+        return cudaErrorNotSupported;
     }
-    return runtime_status(cuLaunchCooperativeKernelMultiDevice(converted, count, flags));
+    return runtime_cudaLaunchCooperativeKernel(launches->func, launches->gridDim, launches->blockDim, launches->args,
+                                               launches->sharedMem, launches->stream);
 }
 
 /* It narrowed arguments for devices without double precision. Every model has it. */

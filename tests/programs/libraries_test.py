@@ -1,11 +1,12 @@
 """What the front libraries export, and what a function that is not supported does."""
 
+import re
 import shutil
 import sys
 
 import pytest
 from harness import SOURCES, run
-from toolkits import BUILD
+from toolkits import BUILD, ROOT
 
 LIBRARIES = BUILD / "lib/cusim"
 RUNTIMES = ["libcudart.so.11.0", "libcudart.so.12", "libcudart.so.13"]
@@ -65,3 +66,12 @@ print(old.cudaMalloc(ctypes.byref(pointer), ctypes.c_size_t(8)), new.cudaFree(po
 print(new.cudaGetLastError(), old.cudaGetLastError())
 """
     assert python(script, LIBRARIES / RUNTIMES[0], LIBRARIES / RUNTIMES[2]).output == "0 0 1\n0 1\n"
+
+
+def test_a_runtime_function_that_counts_as_implemented_rests_on_no_gap_in_the_driver():
+    gaps = set(re.findall(r'GAP\("(\w+)"', (BUILD / "src/api/generated/driver13/entry_points.c").read_text()))
+    sources = "".join(path.read_text() for path in (ROOT / "src/runtime").glob("*.c"))
+    called = set(re.findall(r"\bcu[A-Z]\w+", sources))
+    assert gaps
+    assert called
+    assert not called & gaps
