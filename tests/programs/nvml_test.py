@@ -18,7 +18,7 @@ def status(call, *arguments):
 """
 
 
-def python(script, *options, variables={}):
+def python(script, *options, **variables):
     outcome = run(CUSIM, "run", *options, "--", sys.executable, "-c", PRELUDE + script, variables=variables)
     assert outcome.status == 0, outcome.errors
     return outcome
@@ -57,7 +57,7 @@ for gpu in map(nvmlDeviceGetHandleByIndex, range(nvmlDeviceGetCount())):
     users = [(user.pid == os.getpid(), user.usedGpuMemory >> 26) for user in nvmlDeviceGetComputeRunningProcesses(gpu)]
     print(nvmlDeviceGetMemoryInfo(gpu).used >> 26, users)
 """
-    outcome = python(script, "--devices", "2", variables={"CUDA_VISIBLE_DEVICES": "1"})
+    outcome = python(script, "--devices", "2", CUDA_VISIBLE_DEVICES="1")
     assert outcome.output == "1 1\n0 []\n1 [(True, 1)]\n"
 
 

@@ -72,7 +72,8 @@ def entry_point(library: Library, function: Function, driver: Library) -> Iterat
         yield f"    {'' if prototype.result == 'void' else 'return '}{work(library, function, driver)};\n}}"
         return
     addresses = "".join(f"&{parameter.name}, " for parameter in prototype.parameters)
-    yield f'    CALL_STARTS("{function.symbol}", "{prototype.result}", "{prototype.parameter_list()}", {addresses}NULL);'
+    description = f'"{function.symbol}", "{prototype.result}", "{prototype.parameter_list()}"'
+    yield f"    CALL_STARTS({description}, {addresses}NULL);"
     if function.per_thread:
         yield "    bool was_per_thread_ = api_use_per_thread_stream(true);"
     if row.needs == "-":

@@ -43,7 +43,9 @@ def counts(libraries: list[Library]) -> Iterator[str]:
     yield f"| library | functions | {IMPLEMENTED} | {HINT} | {GAP} | share {IMPLEMENTED} |"
     yield "| --- | ---: | ---: | ---: | ---: | ---: |"
     for library in libraries:
-        tally = Counter(standing(row) for row in deciding_rows(library, libraries[0]).values() if row.family != "graphics")
+        tally = Counter(
+            standing(row) for row in deciding_rows(library, libraries[0]).values() if row.family != "graphics"
+        )
         share = 100 * tally[IMPLEMENTED] // tally.total()
         figures = f"{tally.total()} | {tally[IMPLEMENTED]} | {tally[HINT]} | {tally[GAP]} | {share}%"
         yield f"| {library.interface.name} {library.major} | {figures} |"

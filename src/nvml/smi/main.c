@@ -114,9 +114,11 @@ static unsigned select_devices(char *identifiers, nvmlDevice_t devices[MAXIMUM_D
             count++;
         return count;
     }
-    for (const char *identifier = strtok(identifiers, ","); identifier; identifier = strtok(NULL, ","))
-        if (count == MAXIMUM_DEVICES || !find_device(identifier, &devices[count++]))
+    for (const char *identifier = strtok(identifiers, ","); identifier; identifier = strtok(NULL, ",")) {
+        if (count == MAXIMUM_DEVICES || !find_device(identifier, &devices[count]))
             return 0;
+        count++;
+    }
     return count;
 }
 
