@@ -145,7 +145,7 @@ CUresult driver_cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType typ
     return CUDA_SUCCESS;
 }
 
-#define ON_DEVICE(ordinal) (&(CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, ordinal})
+#define ON_DEVICE(ordinal) (&(CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = ordinal})
 
 CUresult driver_cuDeviceGetDefaultMemPool(CUmemoryPool *handle, CUdevice device)
 {

@@ -194,7 +194,7 @@ CUresult driver_cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream hand
     struct stream *stream;
     struct pool *pool;
     TRY(stream_get(handle, &stream));
-    CUmemLocation location = {CU_MEM_LOCATION_TYPE_DEVICE, stream->object.context->device->ordinal};
+    CUmemLocation location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = stream->object.context->device->ordinal};
     TRY(pool_current(location, CU_MEM_ALLOCATION_TYPE_PINNED, &pool));
     return allocate(pool, stream, size, address);
 }
