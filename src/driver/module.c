@@ -134,16 +134,14 @@ static void initialize(const struct module *module, const struct ptx_symbol *sym
 /* A first-version context cannot link the functions that the driver supplies. */
 static CUresult check_version(const struct library *library, const struct context *context)
 {
-    static const char *const supplied[] = {"vprintf", "malloc", "free", "__assertfail"};
-    for (size_t i = 0; context->api_version == FIRST_API_VERSION && i < COUNT_OF(supplied); i++) {
-        const struct ptx_symbol *symbol = ptx_find(library->ptx, supplied[i]);
-        if (symbol && symbol->is_external)
-            return driver_explain(
-                CUDA_ERROR_INVALID_IMAGE,
-                "%s calls %s, which a first-version context lacks. The program made one by naming the "
-                "unsuffixed symbol cuCtxCreate; bind cuCtxCreate_v2 instead",
-                library->name, supplied[i]);
-    }
+    if (context->api_version != FIRST_API_VERSION)
+        return CUDA_SUCCESS;
+    FOR_EACH (symbol, library->ptx->symbols)
+        if (symbol->function && symbol->is_external)
+            return driver_explain(CUDA_ERROR_INVALID_IMAGE,
+                                  "%s calls %s, which a first-version context lacks. The program made one by naming "
+                                  "the unsuffixed symbol cuCtxCreate; bind cuCtxCreate_v2 instead",
+                                  library->name, symbol->name);
     return CUDA_SUCCESS;
 }
 
