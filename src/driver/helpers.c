@@ -24,10 +24,8 @@ static uint64_t poll_tasks(struct helper *helper)
     for (struct link *link = helper->polls.first, *following; link; link = following) {
         following = link->next;
         struct task *task = CONTAINER(link, struct task, queue_link);
-        if (task->due > now)
-            next = MINIMUM(next, task->due);
-        else
-            next = MINIMUM(next, now + (task_poll(task) ? 0 : helper->interval));
+        uint64_t due = task->due > now ? task->due : task_poll(task) ? now : now + helper->interval;
+        next = MINIMUM(next, due);
     }
     return helper->polls.first ? next : 0;
 }

@@ -16,7 +16,10 @@ static uint32_t dynamic_limit(const struct function *function)
 uint32_t function_occupancy(const struct function *function, uint32_t threads, uint64_t dynamic_shared_size)
 {
     const struct entry *entry = function->entry;
-    if (dynamic_shared_size > dynamic_limit(function))
+    /* A GPU's answer heeds a limit that was raised, and not one that was lowered. */
+    if (dynamic_shared_size > dynamic_limit(function) &&
+        dynamic_shared_size >
+            LIMIT(MAX_SHARED_MEMORY_PER_BLOCK) - MINIMUM(entry->shared_size, LIMIT(MAX_SHARED_MEMORY_PER_BLOCK)))
         return 0;
     struct block_needs needs = {threads, entry->registers, entry->shared_size + dynamic_shared_size,
                                 carveout_of(function)};
