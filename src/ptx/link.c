@@ -6,7 +6,7 @@
 /* Functions that the driver supplies. The device runtime's are too many to list; lowering names any that it lacks. */
 static bool is_built_in(const char *name)
 {
-    static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail", "__nv_aligned_device_malloc"};
+    static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail", "__cuda_syscall_aligned_malloc"};
     static const char *const prefixes[] = {"cuda", "__cuda"};
     for (size_t index = 0; index < COUNT_OF(names); index++)
         if (!strcmp(name, names[index]))

@@ -82,8 +82,6 @@ void lower_quad_pair_product(struct lowering *lowering)
     struct ir_builder *builder = lowering->builder;
     const enum ptx_type *types = lowering->instruction->types;
     bool gives_halves = types[0] == PTX_TYPE_F16, takes_halves = types[3] == PTX_TYPE_F16;
-    if (gives_halves && !takes_halves)
-        unsupported(lowering);
     struct fragment a = read_fragment(lowering, 1), b = read_fragment(lowering, 2), c = read_fragment(lowering, 3);
     struct fragment sums = {.count = SIDE};
     ir_value first_row =

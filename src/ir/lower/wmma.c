@@ -1,7 +1,9 @@
 /* wmma. Its fragments are made of the blocks of product.h, in the order that GPUs since Turing have. */
+#include <float.h>
+
 #include "ir/lower/matrix.h"
 
-enum { TILE_ROWS = MOST_ROW_GROUPS * BLOCK_LINES };
+enum { TILE_ROWS = MOST_ROW_GROUPS * BLOCK_LINES, LARGEST_HALF = 65504 };
 
 /* m8n32k16 is m32n8k16 transposed, with A and B changing places. */
 static bool is_flat(struct ptx_shape shape)
@@ -112,8 +114,6 @@ static void move_fragment(struct lowering *lowering)
 {
     bool stores = has(lowering, PTX_MOD_STORE);
     struct storage_map map = map_storage(lowering, !stores);
-    if (map.tiling.bits < 8 && !map.lines_are_contiguous)
-        unsupported(lowering);
     struct fragment fragment = stores ? read_fragment(lowering, 1) : (struct fragment){0};
     unsigned blocks = map.tiling.lines * map.tiling.length / (WARP_SIZE * map.tiling.run);
     unsigned each = registers_in_run(map.tiling);
@@ -128,13 +128,19 @@ static void move_fragment(struct lowering *lowering)
     write_fragment(lowering, &fragment);
 }
 
+/* .satfinite on floats, which PTX had until 6.5. */
+static ir_value make_finite(struct ir_builder *builder, ir_value value, double largest)
+{
+    ir_value below = ir_binary(builder, IR_FLOAT_MINIMUM, value, float_like(builder, value, largest));
+    return choose(builder, is_nan(builder, value), constant32(builder, 0),
+                  ir_binary(builder, IR_FLOAT_MAXIMUM, below, float_like(builder, value, -largest)));
+}
+
 static void lower_product_of_fragments(struct lowering *lowering)
 {
     const struct ptx_instruction *instruction = lowering->instruction;
     enum ptx_type d = instruction->types[0], c = instruction->types[instruction->type_count - 1];
     enum ptx_type factor = instruction->type_count > 2 ? instruction->types[1] : PTX_TYPE_F16;
-    if (factor == PTX_TYPE_F16 && has(lowering, PTX_MOD_SATFINITE))
-        unsupported(lowering);
     struct ptx_shape shape = matrix_shape(lowering);
     struct product product =
         describe_product(lowering, upright(shape), factor, factor, d == PTX_TYPE_F16 && c == PTX_TYPE_F16);
@@ -150,6 +156,8 @@ static void lower_product_of_fragments(struct lowering *lowering)
         append_values(&factors, right.values, product.column_groups * product.depth);
         multiply(lowering, &product, sums.values + tile * product_sum_count(&product), &factors);
     }
+    for (unsigned i = 0; i < sums.count && factor == PTX_TYPE_F16 && product.saturates; i++)
+        sums.values[i] = make_finite(lowering->builder, sums.values[i], d == PTX_TYPE_F16 ? LARGEST_HALF : FLT_MAX);
     write_sums(lowering, &sums, d);
 }
 

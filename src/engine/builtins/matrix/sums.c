@@ -6,6 +6,9 @@
 
 enum { GPU_NAN = 0x7fffffff, FLOAT_FRACTION_BITS = 23, DOUBLE_FRACTION_BITS = 52, HALF_FRACTION_BITS = 10 };
 
+/* Terms are never aligned to a smaller exponent. */
+enum { LEAST_ALIGNMENT = -133 };
+
 /* With its largest exponent in this range, no term of a sum that matters overflows or underflows an f32. */
 enum { LEAST_QUICK_EXPONENT = -90, GREATEST_QUICK_EXPONENT = 100 };
 
@@ -89,8 +92,8 @@ float add_batch_slowly(struct product_adder adder, const struct elements *a, con
         terms[count++] = (double)a->values[left] * b->values[right];
         top = MAXIMUM(top, a->exponents[left] + b->exponents[right]);
     }
-    /* The bounds matter only where all terms are zeros, or one is not finite. */
-    double unit = ldexp(1, MINIMUM(MAXIMUM(top, -300), 300) - adder.fraction_bits), total = 0;
+    /* The upper bound matters only where a term is not finite. */
+    double unit = ldexp(1, MINIMUM(MAXIMUM(top, LEAST_ALIGNMENT), 2 * FLT_MAX_EXP) - adder.fraction_bits), total = 0;
     for (unsigned i = 0; i < count; i++)
         total += trunc(terms[i] / unit);
     return finish(adder, total * unit);
