@@ -12,7 +12,6 @@ PACKINGS = {
     "compressed_cubin": f"{CUBIN_ONLY} -Xfatbin -compress-all",
     "debug_cubin": f"{CUBIN_ONLY} -G",
     "linked_cubin": f"{CUBIN_ONLY} -rdc=true",
-    "link_time_optimized": "-arch=sm_90 -dlto",
 }
 
 

@@ -77,6 +77,22 @@ TEST(a_bad_free_faults)
     assert_int_equal(give(block), IR_FAULT_ILLEGAL_ADDRESS);
 }
 
+/* The answers are those of a GPU. */
+TEST(limits_are_rounded_and_clamped)
+{
+    static const uint64_t asked[] = {1000, 20000001, UINT64_C(1) << 40};
+    static const uint64_t given[SERVICES_LIMIT_COUNT][COUNT_OF(asked)] = {
+        [SERVICES_PRINTF_SIZE] = {524288, 20000256, 2147483648},
+        [SERVICES_HEAP_SIZE] = {4194304, 20054016, 17681179680},
+    };
+    for (enum services_limit limit = 0; limit < SERVICES_LIMIT_COUNT; limit++) {
+        for (size_t i = 0; i < COUNT_OF(asked); i++) {
+            assert_true(services_set_limit(bench.launch.services, limit, asked[i]));
+            assert_int_equal(services_limit(bench.launch.services, limit), given[limit][i]);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -84,6 +100,7 @@ int main(void)
         ON_BENCH(impossible_requests_give_null),
         ON_BENCH(a_heap_that_the_device_cannot_hold_gives_null),
         ON_BENCH(a_bad_free_faults),
+        ON_BENCH(limits_are_rounded_and_clamped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -43,7 +43,7 @@ ALWAYS_INLINE void decode_floats(struct format format, int32_t least_exponent, u
 ALWAYS_INLINE void decode_integers(unsigned bits, bool is_signed, unsigned shift, const uint32_t *restrict words,
                                    float *restrict values)
 {
-    int32_t mask = is_signed ? -1 : (1 << bits) - 1;
+    int32_t mask = is_signed ? -1 : (int32_t)(UINT32_MAX >> (32 - bits));
     for (unsigned i = 0; i < WARP_SIZE; i++)
         values[i] = (float)((int32_t)(words[i] << shift) >> (32 - bits) & mask);
 }
