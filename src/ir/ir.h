@@ -155,6 +155,7 @@ struct ir_program {
      * Lowering sets it at the entry, and moves it for frames and `alloca`. */
     struct ir_variable *stack_pointer;
     uint32_t frame_size;    /* The local memory that the kernel needs if nothing recurs and nothing calls `alloca`. */
+    uint32_t call_depth;    /* The longest chain of CALLs, recursion not counted. */
     bool has_dynamic_stack; /* It may need more than that. */
     uint32_t parameter_size;
     uint32_t shared_size; /* Where dynamic shared memory begins. */

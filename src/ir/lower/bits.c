@@ -144,7 +144,10 @@ static ir_value extend_low_bits(struct lowering *lowering, ir_value value, ir_va
 }
 
 /* A position or a length. Only the 32-bit forms cut it to a byte. */
-static ir_value field_count(struct lowering *lowering, unsigned index) { return ir_with(lowering->builder, IR_AND, source(lowering, index), type_at(lowering, 0)->bits == 32 ? UINT8_MAX : UINT32_MAX);
+static ir_value field_count(struct lowering *lowering, unsigned index)
+{
+    return ir_with(lowering->builder, IR_AND, source(lowering, index),
+                   type_at(lowering, 0)->bits == 32 ? UINT8_MAX : UINT32_MAX);
 }
 
 void lower_bfe(struct lowering *lowering)

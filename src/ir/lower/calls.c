@@ -177,8 +177,8 @@ static void lower_called(struct lowering *lowering, struct procedure *procedure)
 {
     struct ir_builder *builder = lowering->builder;
     const struct ptx_function *function = procedure->function;
-    struct frame *frame = lowering->frame = new_frame(lowering, procedure, NULL);
     struct ir_block *start = builder->block = ir_new_block(builder->program);
+    struct frame *frame = lowering->frame = new_frame(lowering, procedure, NULL);
     lower_body(lowering, frame);
 
     builder->block = procedure->entry;
@@ -205,18 +205,16 @@ static void lower_called(struct lowering *lowering, struct procedure *procedure)
     ir_end(builder, IR_RETURN, NULL, 0, NULL);
 }
 
-static uint32_t measure_stack(struct procedures procedures)
+/* Callees come first, so only a recursive call finds one that is not yet measured. */
+static void measure_stack(struct procedure *procedure)
 {
-    uint64_t size = 0;
-    FOR_EACH (procedure, procedures) {
-        uint64_t deepest = 0;
-        FOR_EACH (callee, procedure->called)
-            deepest = MAXIMUM(deepest, callee->stack_size);
-        uint64_t padding =
-            procedure->base && procedure->local_alignment > STACK_ALIGNMENT ? procedure->local_alignment : 0;
-        size = procedure->stack_size = round_up(procedure->local_size, STACK_ALIGNMENT) + padding + deepest;
+    uint64_t deepest = 0;
+    FOR_EACH (callee, procedure->called) {
+        deepest = MAXIMUM(deepest, callee->stack_size);
+        procedure->call_depth = MAXIMUM(procedure->call_depth, callee == procedure ? 1 : callee->call_depth + 1);
     }
-    return (uint32_t)MINIMUM(size, INT32_MAX);
+    bool realigns = procedure->base && procedure->local_alignment > STACK_ALIGNMENT;
+    procedure->stack_size = round_up(procedure->local_size, STACK_ALIGNMENT) + (realigns ? procedure->local_alignment : 0) + deepest;
 }
 
 void lower_procedures(struct lowering *lowering, struct procedures procedures)
@@ -234,5 +232,8 @@ void lower_procedures(struct lowering *lowering, struct procedures procedures)
             }
         }
     }
-    lowering->builder->program->frame_size = measure_stack(procedures);
+    FOR_EACH (procedure, procedures)
+ measure_stack(procedure);
+lowering->builder->program->frame_size = MINIMUM(kernel->stack_size, INT32_MAX);
+lowering->builder->program->call_depth = kernel->call_depth;
 }

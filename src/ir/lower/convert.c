@@ -160,7 +160,8 @@ static ir_value encode_element(struct lowering *lowering, enum ptx_type format, 
     if (format == PTX_TYPE_S2F6)
         return encode_fixed_point(builder, value);
     struct rounding rounding = {rounding_direction(lowering), has(lowering, PTX_MOD_SATFINITE)};
-if (has(lowering, PTX_MOD_RNA)) return encode_tf32_ties_away(builder, value, rounding.stays_finite);
+    if (has(lowering, PTX_MOD_RNA))
+        return encode_tf32_ties_away(builder, value, rounding.stays_finite);
     return encode_float(builder, format, value, rounding);
 }
 
@@ -209,8 +210,11 @@ static ir_value convert_element(struct lowering *lowering, enum ptx_type to, enu
     else if (from == PTX_TYPE_BF16)
         value = flush_single(lowering, to, value);
     value = encode_element(lowering, to, value);
-    bool keeps_payload = (from == PTX_TYPE_F64 && ptx_types[to].bits == 16) || (from == PTX_TYPE_F16 && to == PTX_TYPE_F64);
-    return keeps_payload && !has(lowering, PTX_MOD_SAT) ? choose(builder, was_nan, move_nan(builder, to, from, bits), value) : value;
+    bool keeps_payload =
+        (from == PTX_TYPE_F64 && ptx_types[to].bits == 16) || (from == PTX_TYPE_F16 && to == PTX_TYPE_F64);
+    return keeps_payload && !has(lowering, PTX_MOD_SAT)
+               ? choose(builder, was_nan, move_nan(builder, to, from, bits), value)
+               : value;
 }
 
 static ir_value float_to_float(struct lowering *lowering, const struct ptx_type_info *to,

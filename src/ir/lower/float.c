@@ -5,7 +5,7 @@
 #include "ir/lower/formats.h"
 #include "ir/lower/functions.h"
 
-enum {  OUT_OF_BOUNDS_NAN = 0x7ff7 };
+enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
 static unsigned element_width(const struct lowering *lowering)
 {
@@ -42,7 +42,7 @@ static ir_value float_element(struct lowering *lowering, enum ptx_type type, ir_
     struct ir_builder *builder = lowering->builder;
     enum ptx_type format = ptx_types[type].element;
     ir_value value = decode_float(builder, format, element_bits(builder, type, bits, element));
-return has(lowering, PTX_MOD_FTZ) ? flush(builder, format, value) : value;
+    return has(lowering, PTX_MOD_FTZ) ? flush(builder, format, value) : value;
 }
 
 ir_value float_source(struct lowering *lowering, unsigned index, unsigned element)
@@ -54,7 +54,8 @@ static ir_value finish(struct lowering *lowering, ir_value value, bool flushes)
 {
     struct ir_builder *builder = lowering->builder;
     enum ptx_type format = type_at(lowering, 0)->element;
-    if (flushes) value = flush(builder, format, value);
+    if (flushes)
+        value = flush(builder, format, value);
     if (has(lowering, PTX_MOD_SAT))
         value = saturate(builder, value);
     if (has(lowering, PTX_MOD_RELU))
@@ -79,7 +80,8 @@ static ir_value apply_xorsign(struct lowering *lowering, ir_value magnitude, uns
 {
     struct ir_builder *builder = lowering->builder;
     ir_value signs = ir_binary(builder, IR_XOR, source(lowering, 1), source(lowering, 2));
-    ir_value differ = is_negative(builder, ir_with(builder, IR_SHIFT_LEFT, signs, 32 - (element + 1) * element_width(lowering)));
+    ir_value differ =
+        is_negative(builder, ir_with(builder, IR_SHIFT_LEFT, signs, 32 - (element + 1) * element_width(lowering)));
     return choose(builder, differ, ir_unary(builder, IR_FLOAT_NEGATE, magnitude), magnitude);
 }
 
@@ -111,8 +113,9 @@ static void map_elements(struct lowering *lowering, struct sources sources, floa
         for (unsigned index = 0; index < sources.count; index++)
             values[index] = float_element(lowering, sources.types[index], sources.bits[index], element);
         ir_value result = function(lowering, values);
-if (has(lowering, PTX_MOD_XORSIGN)) result = apply_xorsign(lowering, result, element);
-result = finish(lowering, result, flushes);
+        if (has(lowering, PTX_MOD_XORSIGN))
+            result = apply_xorsign(lowering, result, element);
+        result = finish(lowering, result, flushes);
         if (has(lowering, PTX_MOD_OOB))
             result = zero_out_of_bounds(lowering, result, element);
         result = resize(builder, result, container_of_bits(type->bits), false);

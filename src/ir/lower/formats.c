@@ -11,7 +11,7 @@ static const struct format {
     [PTX_TYPE_F16] = {5, 10, 0x7bff, 0x7fff},    [PTX_TYPE_E5M2] = {5, 2, 0x7b, 0x7f},
     [PTX_TYPE_E4M3] = {4, 3, 0x7e, 0x7f},        [PTX_TYPE_E3M2] = {3, 2, 0x1f, 0x1f},
     [PTX_TYPE_E2M3] = {2, 3, 0x1f, 0x1f},        [PTX_TYPE_E2M1] = {2, 1, 0x7, 0x7},
-    [PTX_TYPE_UE8M0] = {8, 0, 0xfe, 0xff}, [PTX_TYPE_F64] = {11, 52, 0, 0},
+    [PTX_TYPE_UE8M0] = {8, 0, 0xfe, 0xff},       [PTX_TYPE_F64] = {11, 52, 0, 0},
 };
 
 static unsigned bias_of(const struct format *format)
@@ -71,8 +71,7 @@ static ir_value shift_rounding(struct ir_builder *builder, ir_value value, ir_va
     ir_value increment = choose(builder, away, all, constant32(builder, 0));
     if (rounding.direction == IR_NEAREST) {
         ir_value is_odd = field(builder, ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, value, count), 0, 1, false);
-        increment = ir_binary(builder, IR_ADD, ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, all, 1),
-                              is_odd);
+        increment = ir_binary(builder, IR_ADD, ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, all, 1), is_odd);
     }
     return ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, ir_binary(builder, IR_ADD, value, increment), count);
 }
@@ -151,8 +150,10 @@ ir_value move_nan(struct ir_builder *builder, enum ptx_type to, enum ptx_type fr
     bits = resize(builder, bits, IR_B64, false);
     ir_value fraction = ir_with(builder, IR_SHIFT_LEFT, bits, 64 - source->fraction_bits);
     fraction = ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, fraction, 64 - target->fraction_bits);
-    ir_value nan = ir_with(builder, IR_OR, fraction, low_bits(target->exponent_bits + 1) << (target->fraction_bits - 1));
-    nan = deposit(builder, nan, ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, bits, sign_position(source)), sign_position(target), 1);
+    ir_value nan =
+        ir_with(builder, IR_OR, fraction, low_bits(target->exponent_bits + 1) << (target->fraction_bits - 1));
+    nan = deposit(builder, nan, ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, bits, sign_position(source)),
+                  sign_position(target), 1);
     return resize(builder, nan, container_of_bits(ptx_types[to].bits), false);
 }
 
@@ -179,7 +180,7 @@ ir_value round_for_flushing(struct ir_builder *builder, enum ir_operation operat
     for (int index = 0; index < ir_operations[operation].operand_count; index++)
         doubled[index] = index == 1 ? operands[1] : ir_binary(builder, IR_FLOAT_ADD, operands[index], operands[index]);
     ir_value result = ir_compute(builder, operation, IR_B32, direction, operands);
-return zero_if_below(builder, result, ir_compute(builder, operation, IR_B32, direction, doubled), 0x1p-125);
+    return zero_if_below(builder, result, ir_compute(builder, operation, IR_B32, direction, doubled), 0x1p-125);
 }
 
 ir_value saturate(struct ir_builder *builder, ir_value value)

@@ -4,7 +4,7 @@
 
 struct rounding {
     enum ir_rounding direction;
-    
+
     bool stays_finite; /* An infinity or an overflow gives the largest number. */
 };
 

@@ -24,7 +24,7 @@ struct ir_block *label_block(struct lowering *lowering, uint32_t index)
 
 static void append_word(struct lowering *lowering, struct storage *storage, uint32_t size, struct ir_variable *variable)
 {
-    APPEND(lowering->arena, storage->words, (struct word){storage->size, size, variable});
+    APPEND(lowering->arena, storage->words, (struct word){storage->size, size, variable, false});
     storage->size += size;
 }
 
@@ -83,7 +83,15 @@ static struct storage place_variable(struct lowering *lowering, struct frame *fr
         return storage_in_memory(lowering, frame, layout.size, MAXIMUM(symbol->alignment, 1));
     if (layout.in_memory || layout.size > LARGEST_PARAMETER_IN_WORDS)
         return storage_in_memory(lowering, frame, round_up(layout.size, 8), MAXIMUM(symbol->alignment, 8));
-    return storage_in_words(lowering, layout);
+    storage = storage_in_words(lowering, layout);
+    const struct ptx_function *function = frame->procedure->function;
+    for (uint32_t index = 0; index < storage.words.count; index++) {
+struct word *word = &storage.words.items[index];
+        word->is_blank = symbol->index >= function->results.count + function->parameters.count;
+        if (symbol->index < function->results.count)
+            ir_set(lowering->builder, word->variable, ir_constant(lowering->builder, word->variable->type, 0));
+    }
+    return storage;
 }
 
 struct frame *new_frame(struct lowering *lowering, struct procedure *procedure, const struct frame *caller)
@@ -137,9 +145,23 @@ static struct ir_access local_access(int64_t offset, uint32_t size)
     return (struct ir_access){.space = IR_LOCAL, .size = (uint8_t)size, .count = 1, .offset = (int32_t)offset};
 }
 
-static bool overlaps(struct word word, int64_t offset, uint32_t size)
+/* The first that ends after the offset. */
+static uint32_t first_word(const struct storage *storage, int64_t offset)
 {
-    return offset < word.offset + word.size && offset > (int64_t)word.offset - size;
+    uint32_t low = 0, high = storage->words.count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (storage->words.items[middle].offset + storage->words.items[middle].size > offset)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static bool starts_before(const struct storage *storage, uint32_t index, int64_t end)
+{
+    return index < storage->words.count && storage->words.items[index].offset < end;
 }
 
 /* The value, moved up by some bytes or down by a negative number of them, as a `type`. */
@@ -150,17 +172,27 @@ static ir_value move_bytes(struct ir_builder *builder, ir_value value, int64_t b
     return ir_with(builder, IR_SHIFT_LEFT, resize(builder, value, type, false), 8 * bytes);
 }
 
+static ir_value read_word(struct ir_builder *builder, struct word word)
+{
+    return word.is_blank ? ir_constant(builder, word.variable->type, 0) : ir_get(builder, word.variable);
+}
+
+static void write_word(struct ir_builder *builder, struct word *word, ir_value value)
+{
+    ir_set(builder, word->variable, value);
+    word->is_blank = false;
+}
+
 ir_value storage_load(struct lowering *lowering, const struct storage *storage, int64_t offset, uint32_t size)
 {
     struct ir_builder *builder = lowering->builder;
     ir_value value = ir_constant(builder, container_of_bits(8 * size), 0);
     if (storage->in_memory)
         ir_load(builder, local_access(offset, size), storage_address(lowering, storage), &value);
-    FOR_EACH (word, storage->words)
-        if (overlaps(word, offset, size))
-            value = ir_binary(builder, IR_OR,
-                              move_bytes(builder, ir_get(builder, word.variable), word.offset - offset, value->type),
-                              value);
+    for (uint32_t index = first_word(storage, offset); starts_before(storage, index, offset + size); index++) {
+        struct word word = storage->words.items[index];
+        value = ir_binary(builder, IR_OR, move_bytes(builder, read_word(builder, word), word.offset - offset, value->type), value);
+    }
     return field(builder, value, 0, 8 * size, false);
 }
 
@@ -170,29 +202,31 @@ void storage_store(struct lowering *lowering, const struct storage *storage, int
     struct ir_builder *builder = lowering->builder;
     if (storage->in_memory)
         ir_store(builder, local_access(offset, size), storage_address(lowering, storage), &value);
-    FOR_EACH (word, storage->words) {
-        if (!overlaps(word, offset, size))
-            continue;
-        enum ir_type type = word.variable->type;
-        int64_t distance = offset - word.offset;
+    for (uint32_t index = first_word(storage, offset); starts_before(storage, index, offset + size); index++) {
+        struct word *word = &storage->words.items[index];
+        enum ir_type type = word->variable->type;
+        int64_t distance = offset - word->offset;
         ir_value mask = move_bytes(builder, ir_constant(builder, IR_B64, low_bits(8 * size)), distance, type);
-        ir_value merged =
-            merge_bits(builder, mask, move_bytes(builder, value, distance, type), ir_get(builder, word.variable));
-        ir_set(builder, word.variable, field(builder, merged, 0, 8 * word.size, false));
+        ir_value merged = move_bytes(builder, value, distance, type);
+        if (mask->constant != ir_all_ones(type))
+            merged = merge_bits(builder, mask, merged, read_word(builder, *word));
+        write_word(builder, word, field(builder, merged, 0, 8 * word->size, false));
     }
 }
 
 void storage_copy(struct lowering *lowering, const struct storage *to, const struct storage *from)
 {
+    struct ir_builder *builder = lowering->builder;
     uint32_t size = MINIMUM(to->size, from->size);
     if (!to->in_memory) {
-        FOR_EACH (word, to->words)
-            if (word.offset < size)
-                ir_set(lowering->builder, word.variable, storage_load(lowering, from, word.offset, word.size));
+        for (uint32_t index = 0; starts_before(to, index, size); index++) {
+            struct word *word = &to->words.items[index];
+            write_word(builder, word, storage_load(lowering, from, word->offset, word->size));
+        }
     } else if (!from->in_memory) {
         FOR_EACH (word, from->words)
             if (word.offset < size)
-                storage_store(lowering, to, word.offset, word.size, ir_get(lowering->builder, word.variable));
+                storage_store(lowering, to, word.offset, word.size, read_word(builder, word));
     } else {
         for (uint32_t offset = 0; offset < size; offset += 8)
             storage_store(lowering, to, offset, 8, storage_load(lowering, from, offset, 8));

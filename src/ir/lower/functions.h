@@ -19,6 +19,9 @@ struct layout {
 struct word {
     uint32_t offset, size;
     struct ir_variable *variable;
+    /* Part of an argument that no instruction so far has written, and which reads as 0. Reading the variable would keep
+     * it live from the function's entry, across every call. The ISA puts an argument's stores just before its call. */
+    bool is_blank;
 };
 
 /* Where the bytes of a parameter or local variable are: in words, or at `offset` in the owner's local memory. */
@@ -56,6 +59,7 @@ struct procedure {
     uint32_t local_size, local_alignment;
     LIST(struct procedure *) called; /* The targets of its CALLs. */
     uint64_t stack_size;             /* With the deepest chain of those, recursion not counted. */
+uint32_t call_depth; /* The length of the longest. */
 };
 
 /* One lowering of a function's body. */
