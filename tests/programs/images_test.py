@@ -21,4 +21,4 @@ def test_a_fault_names_its_source_line(packing):
     script = f'nvcc {PACKINGS[packing]} "$SOURCE" -o program'
     outcome = run(CUSIM, "run", build(f"image_{packing}", script, [source], {"SOURCE": str(source)}) / "program")
     assert outcome.output == "700\n"
-    assert "inlined_fault.cu:5" in outcome.message
+    assert "inlined_fault.cu:6" in outcome.message
