@@ -1,5 +1,7 @@
 /* cuGetProcAddress: from a function's name and a CUDA version to the symbol with that version's signature. */
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "api/driver.h"
@@ -31,10 +33,23 @@ static const char *find_symbol(const char *name, int version, bool per_thread, C
     return plain;
 }
 
+/* The front beside this library. Under a sanitizer, which intercepts dlopen, $ORIGIN would be the sanitizer's folder.
+ */
+static void *open_front(void)
+{
+    Dl_info own;
+    char path[PATH_MAX];
+    if (!dladdr(signatures, &own))
+        return NULL;
+    int folder_length = (int)(basename(own.dli_fname) - own.dli_fname);
+    (void)snprintf(path, sizeof path, "%.*slibcuda.so.1", folder_length, own.dli_fname);
+    return dlopen(path, RTLD_LAZY | RTLD_NODELETE);
+}
+
 /* The front's own export, since clients compare it with what dlsym gives them. */
 static void *exported_address(const char *symbol)
 {
-    void *front = dlopen("$ORIGIN/libcuda.so.1", RTLD_LAZY | RTLD_NODELETE);
+    void *front = open_front();
     if (!front)
         return NULL;
     void *address = dlsym(front, symbol);

@@ -24,7 +24,8 @@ struct symbol {
 };
 
 struct image {
-    void *wrapper; /* First: generated code takes the image for a pointer to this. */
+    void *wrapper;   /* First: generated code takes the image for a pointer to this. */
+    uint64_t number; /* In the order of registration. */
     CUlibrary library;
     struct symbol *symbols;
     struct image *next, **link;
@@ -34,6 +35,7 @@ struct image {
 static struct {
     pthread_mutex_t lock;
     struct image *images;
+    uint64_t registrations;
     struct arena arena;
     struct map index; /* From an address on the host to its symbol. */
     bool indexed;
@@ -62,13 +64,49 @@ static void unlock(void)
     pthread_mutex_unlock(&registry.lock);
 }
 
+static void index_address(const void *host, struct symbol *symbol)
+{
+    void **place = map_place(&registry.arena, &registry.index, &host, sizeof host);
+    /* Images that instantiate the same template share its stub. It keeps to one, and so to one set of variables. */
+    const struct symbol *rival = *place;
+    if (!rival || rival->image->number > symbol->image->number)
+        *place = symbol;
+}
+
+static void index_symbol(void *data)
+{
+    struct symbol *symbol = data;
+    index_address(symbol->host, symbol);
+    if (symbol->kind == SYMBOL_MANAGED && *(void *const *)symbol->host)
+        index_address(*(void *const *)symbol->host, symbol);
+}
+
+static void update_index(struct symbol *symbol)
+{
+    registry.indexed = registry.indexed && arena_try(&registry.arena, index_symbol, symbol) == ARENA_DONE;
+}
+
+static cudaError_t refresh_index(void)
+{
+    if (registry.indexed)
+        return cudaSuccess;
+    arena_release(&registry.arena);
+    registry.index = (struct map){0};
+    registry.indexed = true;
+    for (struct image *image = registry.images; image; image = image->next)
+        for (struct symbol *symbol = image->symbols; symbol; symbol = symbol->next)
+            update_index(symbol);
+    return registry.indexed ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
 void **runtime___cudaRegisterFatBinary(void *wrapper)
 {
     struct image *image = malloc(sizeof *image);
     if (!image)
         return NULL;
     lock();
-    *image = (struct image){.wrapper = wrapper, .next = registry.images, .link = &registry.images};
+    *image = (struct image){
+        .wrapper = wrapper, .number = registry.registrations++, .next = registry.images, .link = &registry.images};
     if (image->next)
         image->next->link = &image->next;
     registry.images = image;
@@ -113,7 +151,7 @@ static void add_symbol(void **handle, struct symbol description)
     symbol->next = image->symbols;
     image->symbols = symbol;
     image->has_textures |= symbol->kind == SYMBOL_TEXTURE;
-    registry.indexed = false;
+    update_index(symbol);
     unlock();
 }
 
@@ -134,33 +172,6 @@ void runtime___cudaRegisterManagedVar(void **handle, void **pointer, UNUSED char
                                       UNUSED int external, UNUSED size_t size, UNUSED int constant, UNUSED int global)
 {
     add_symbol(handle, (struct symbol){.kind = SYMBOL_MANAGED, .host = pointer, .name = name});
-}
-
-static void index_symbol(const void *host, struct symbol *symbol)
-{
-    *map_place(&registry.arena, &registry.index, &host, sizeof host) = symbol;
-}
-
-/* Images that instantiate the same template share its stub. The one registered first is indexed last, and wins. */
-static void build_index(UNUSED void *data)
-{
-    for (struct image *image = registry.images; image; image = image->next) {
-        for (struct symbol *symbol = image->symbols; symbol; symbol = symbol->next) {
-            index_symbol(symbol->host, symbol);
-            if (symbol->kind == SYMBOL_MANAGED && *(void *const *)symbol->host)
-                index_symbol(*(void *const *)symbol->host, symbol);
-        }
-    }
-}
-
-static cudaError_t refresh_index(void)
-{
-    if (registry.indexed)
-        return cudaSuccess;
-    arena_release(&registry.arena);
-    registry.index = (struct map){0};
-    registry.indexed = arena_try(&registry.arena, build_index, NULL) == ARENA_DONE;
-    return registry.indexed ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
 static cudaError_t load(struct image *image)
@@ -198,13 +209,13 @@ static cudaError_t find(const void *host, enum symbol_kind kind, struct symbol *
 static cudaError_t place_managed_variables(struct image *image)
 {
     TRY(load(image));
-    registry.indexed = false;
-    for (const struct symbol *symbol = image->symbols; symbol; symbol = symbol->next) {
+    for (struct symbol *symbol = image->symbols; symbol; symbol = symbol->next) {
         CUdeviceptr address;
         if (symbol->kind != SYMBOL_MANAGED)
             continue;
         TRY(cuLibraryGetManaged(&address, NULL, image->library, symbol->name));
         *(void **)symbol->host = device_pointer(address);
+        update_index(symbol);
     }
     return cudaSuccess;
 }

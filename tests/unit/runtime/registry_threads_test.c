@@ -91,12 +91,21 @@ TEST(a_bad_image_fails_each_of_its_own_launches_and_no_other)
     __cudaUnregisterFatBinary(handles[1]);
 }
 
+TEST(the_driver_is_found_beside_the_runtime_under_the_sanitizers_too)
+{
+    int (*get_version)(int *) = NULL, version = 0;
+    assert_int_equal(cudaGetDriverEntryPoint("cuDriverGetVersion", (void **)&get_version, 0, NULL), cudaSuccess);
+    assert_int_equal(get_version(&version), 0);
+    assert_int_equal(version / 1000, CUDART_VERSION / 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_race_to_the_first_call_and_the_first_use),
         cmocka_unit_test(a_stub_that_two_images_share_outlives_either),
         cmocka_unit_test(a_bad_image_fails_each_of_its_own_launches_and_no_other),
+        cmocka_unit_test(the_driver_is_found_beside_the_runtime_under_the_sanitizers_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
