@@ -1,19 +1,10 @@
 /* The life of a context. */
 #include "driver/context.h"
 
-#include <string.h>
-
 #include "driver/memory.h"
 #include "driver/pool.h"
 #include "driver/stream.h"
 #include "engine/builtins/services.h"
-
-static const size_t default_limits[CU_LIMIT_MAX] = {
-    [CU_LIMIT_STACK_SIZE] = 1024,
-    [CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH] = 2,
-    [CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048,
-    [CU_LIMIT_MAX_L2_FETCH_GRANULARITY] = 64,
-};
 
 static uint64_t allocate_for_services(void *context, uint64_t size)
 {
@@ -28,6 +19,7 @@ static uint64_t allocate_for_services(void *context, uint64_t size)
 static void deactivate(void *object)
 {
     struct context *context = object;
+    context->device->active_contexts -= context->active;
     context->active = false;
     context->legacy_stream = NULL;
     task_assign(&context->barrier, NULL);
@@ -36,7 +28,8 @@ static void deactivate(void *object)
     if (context->services)
         services_destroy(context->services);
     context->services = NULL;
-    context->flags = 0;
+    if (context == context->device->primary)
+        context->device->primary_flags = 0;
     peers_forget(context);
 }
 
@@ -48,11 +41,12 @@ static bool activate(struct context *context)
     context->api_version = API_VERSION;
     context->attachments = 1;
     context->cache_config = CU_FUNC_CACHE_PREFER_NONE;
-    memcpy(context->limits, default_limits, sizeof default_limits);
+    context_reset_limits(context);
     context->legacy_stream = stream_create(context, STREAM_LEGACY);
     if (context->root == context)
         context->services = services_create((struct services_host){context, allocate_for_services});
     context->active = context->legacy_stream && context->root->services;
+    context->device->active_contexts += context->active;
     if (!context->active)
         deactivate(context);
     return context->active;
@@ -80,13 +74,9 @@ struct context *context_create(struct device *device, struct context *root)
 
 CUresult context_status(const struct context *context)
 {
-    if (driver_thread_is_restricted())
-        return driver_explain(CUDA_ERROR_NOT_PERMITTED,
-                              "a host function or stream callback called CUDA, which it may not do; hand the work to "
-                              "another thread");
     if (!context->active)
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
-    return context->root->fault_noticed ? context->root->fault : CUDA_SUCCESS;
+    return context->device->fault_noticed ? context->device->fault : CUDA_SUCCESS;
 }
 
 CUresult context_get(CUcontext handle, struct context **context)
@@ -122,13 +112,17 @@ void context_wait(struct context *context)
     wait_up_to(context, driver_new_id());
 }
 
+CUresult context_notice_fault(struct context *context)
+{
+    context->device->fault_noticed = context->device->fault;
+    return context->device->fault;
+}
+
 CUresult context_notice(struct context *context)
 {
-    struct context *root = context->root;
-    if (root->services)
-        services_flush(root->services);
-    root->fault_noticed = root->fault;
-    return root->fault;
+    if (context->root->services)
+        services_flush(context->root->services);
+    return context_notice_fault(context);
 }
 
 CUresult context_synchronize(struct context *context)
@@ -143,12 +137,11 @@ CUresult context_synchronize(struct context *context)
 
 bool context_fail(struct context *context, CUresult fault)
 {
-    struct context *root = context->root;
-    if (root->fault)
+    struct device *device = context->device;
+    if (device->fault)
         return false;
-    root->fault = fault;
-    root->cancelled = true;
-    root->device->faulted = true;
+    device->fault = fault;
+    device->cancelled = true;
     return true;
 }
 
@@ -172,7 +165,9 @@ static CUresult check_device(const struct device *device)
 {
     if (!device)
         return CUDA_ERROR_INVALID_DEVICE;
-    if (device->faulted)
+    if (device->fault && device->active_contexts)
+        return device->fault;
+    if (device->fault)
         return driver_explain(CUDA_ERROR_DEVICE_UNAVAILABLE,
                               "device %d takes no new context after a kernel's fault, not even after a reset; restart "
                               "the process",
@@ -231,8 +226,6 @@ static CUresult find_own(CUcontext handle, struct context **context)
 {
     if (!handle)
         return CUDA_ERROR_INVALID_VALUE;
-    if (driver_thread_is_restricted())
-        return CUDA_ERROR_NOT_PERMITTED;
     struct context *found = *context = object_find(&context_class, handle);
     return found && found->root != found->device->primary ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
@@ -268,8 +261,6 @@ static CUresult get_primary(struct device *device, struct context **context)
 {
     if (!device)
         return CUDA_ERROR_INVALID_DEVICE;
-    if (driver_thread_is_restricted())
-        return CUDA_ERROR_NOT_PERMITTED;
     if (!device->primary)
         device->primary = create_inactive(device, NULL);
     *context = device->primary;
@@ -284,6 +275,7 @@ CUresult context_retain_primary(struct device *device)
         TRY(check_device(device));
         if (!activate(primary))
             return CUDA_ERROR_OUT_OF_MEMORY;
+        primary->flags = device->primary_flags;
     }
     device->primary_users++;
     return CUDA_SUCCESS;
@@ -342,21 +334,23 @@ CUresult driver_cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags)
 {
     struct context *primary;
     TRY(get_primary(device_at(device), &primary));
-    return set_flags(primary, flags);
+    TRY(flags & CU_CTX_MAP_HOST ? CUDA_ERROR_INVALID_VALUE : set_flags(primary, flags));
+    primary->device->primary_flags = flags;
+    return CUDA_SUCCESS;
 }
 
 CUresult driver_cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags)
 {
     struct context *primary;
     TRY(get_primary(device_at(device), &primary));
-    return primary->active ? CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE : set_flags(primary, flags);
+    return primary->active ? CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE : driver_cuDevicePrimaryCtxSetFlags_v2(device, flags);
 }
 
 CUresult driver_cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
 {
     struct context *primary;
     TRY(get_primary(device_at(device), &primary));
-    TRY(GIVE(flags, primary->flags));
+    TRY(GIVE(flags, primary->device->primary_flags));
     return GIVE(active, primary->active);
 }
 

@@ -1,7 +1,5 @@
 /* Contexts, and each thread's stack of them. */
 #pragma once
-#include <stdatomic.h>
-
 #include "driver/devices.h"
 #include "driver/object.h"
 
@@ -10,7 +8,7 @@ enum { FIRST_API_VERSION = 3010, API_VERSION = 3020 };
 struct context {
     struct object object;
     struct device *device;
-    /* Itself, or for a green context the primary one, whose memory, modules, settings and error it shares. */
+    /* Itself, or for a green context the primary one, whose memory, modules and settings it shares. */
     struct context *root;
     bool active; /* A primary context keeps its handle while it is not. */
     uint64_t id;
@@ -28,9 +26,6 @@ struct context {
     uint64_t grid_count;
     struct chain tasks;              /* The unfinished ones, oldest first. */
     uint64_t peers[MAXIMUM_DEVICES]; /* The id of the context whose memory it may use, by device, or 0. */
-    CUresult fault;                  /* Sticky. */
-    bool fault_noticed;              /* As on a GPU, calls go on succeeding until one waits or asks. */
-    _Atomic bool cancelled;
 };
 
 extern const struct object_class context_class;
@@ -47,6 +42,7 @@ CUresult context_status(const struct context *context);
 struct context *context_create(struct device *device, struct context *root);
 /* Waits for its work and closes it, with all that it owns. */
 void context_destroy(struct context *context);
+void context_reset_limits(struct context *context);
 CUresult context_retain_primary(struct device *device);
 CUresult context_release_primary(struct device *device);
 
@@ -54,8 +50,10 @@ CUresult context_release_primary(struct device *device);
 void context_wait(struct context *context);
 /* What follows each wait that the program asks for: kernels' output is flushed, and a fault becomes known. */
 CUresult context_notice(struct context *context);
+/* What follows a query that finds work done: only the fault. */
+CUresult context_notice_fault(struct context *context);
 CUresult context_synchronize(struct context *context);
-/* Ends all of its work, now and in the future. False if it had failed before. */
+/* Ends all work on its device, now and in the future. False if that had failed before. */
 bool context_fail(struct context *context, CUresult fault);
 
 /* Ends its access to other devices' memory. */

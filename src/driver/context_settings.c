@@ -3,7 +3,8 @@
 #include "driver/stream.h"
 #include "engine/builtins/services.h"
 
-enum { LARGEST_STACK = 512 << 10, DEEPEST_SYNCHRONIZATION = 24 };
+enum { LARGEST_STACK = 512 << 10, DEEPEST_SYNCHRONIZATION = 24, FEWEST_PENDING_LAUNCHES = 32 };
+#define LARGEST_HEAP (UINT64_C(16) << 30)
 
 /* These answer for a context that has failed, too. */
 static CUresult identify(CUcontext handle, struct context **context)
@@ -40,7 +41,26 @@ CUresult driver_cuCtxGetApiVersion(CUcontext handle, unsigned *version)
 
 CUresult driver_cuCtxGetFlags(unsigned *flags)
 {
-    return GIVE(flags, context_current()->root->flags);
+    struct context *context;
+    TRY(identify(NULL, &context));
+    return GIVE(flags, context->root->flags | (context->root == context->device->primary ? CU_CTX_MAP_HOST : 0));
+}
+
+/* The L2 cache is set aside in tenths of the most that may be. */
+static size_t persisting_step(void)
+{
+    return LIMIT(MAX_PERSISTING_L2_CACHE_SIZE) / 10;
+}
+
+void context_reset_limits(struct context *context)
+{
+    size_t *limits = context->limits;
+    limits[CU_LIMIT_STACK_SIZE] = 1024;
+    limits[CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH] = 2;
+    limits[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048;
+    limits[CU_LIMIT_MAX_L2_FETCH_GRANULARITY] = 64;
+    limits[CU_LIMIT_PERSISTING_L2_CACHE_SIZE] = 3 * persisting_step();
+    limits[CU_LIMIT_SHMEM_SIZE] = LIMIT(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
 }
 
 static enum services_limit services_limit_of(CUlimit limit)
@@ -53,7 +73,8 @@ static CUresult check_limit(CUlimit limit)
     if ((unsigned)limit >= CU_LIMIT_MAX)
         return CUDA_ERROR_INVALID_VALUE;
     bool is_absent = (limit == CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH && model_architecture(&model) >= 90) ||
-                     (limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE && !LIMIT(MAX_PERSISTING_L2_CACHE_SIZE));
+                     (limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE && !persisting_step()) ||
+                     limit == CU_LIMIT_CIG_SHMEM_FALLBACK_ENABLED;
     return is_absent ? CUDA_ERROR_UNSUPPORTED_LIMIT : CUDA_SUCCESS;
 }
 
@@ -89,6 +110,7 @@ CUresult driver_cuCtxSetLimit(CUlimit limit, size_t value)
     switch (limit) {
     case CU_LIMIT_PRINTF_FIFO_SIZE:
     case CU_LIMIT_MALLOC_HEAP_SIZE:
+        value = MINIMUM(value, LARGEST_HEAP);
         if (value > model.memory)
             return CUDA_ERROR_OUT_OF_MEMORY;
         if (services_set_limit(context->services, services_limit_of(limit), value))
@@ -99,12 +121,15 @@ CUresult driver_cuCtxSetLimit(CUlimit limit, size_t value)
                               limit == CU_LIMIT_MALLOC_HEAP_SIZE ? "heap" : "printf buffer");
     case CU_LIMIT_STACK_SIZE:
         TRY(check_stack_size(context->device, value));
-        value = round_up(value, 16);
-        break;
+        context->limits[limit] = round_up(value, 16);
+        return context_synchronize(context);
     case CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH: most = DEEPEST_SYNCHRONIZATION; break;
     case CU_LIMIT_MAX_L2_FETCH_GRANULARITY: most = 128; break;
-    case CU_LIMIT_PERSISTING_L2_CACHE_SIZE: most = LIMIT(MAX_PERSISTING_L2_CACHE_SIZE); break;
-    case CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT: break;
+    case CU_LIMIT_PERSISTING_L2_CACHE_SIZE:
+        most = LIMIT(MAX_PERSISTING_L2_CACHE_SIZE);
+        value = value > most ? value : round_up(value, persisting_step());
+        break;
+    case CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT: value = MAXIMUM(value, FEWEST_PENDING_LAUNCHES); break;
     default: return CUDA_ERROR_NOT_PERMITTED;
     }
     if (value > most)

@@ -75,15 +75,18 @@ static CUresult resolve_linear(const struct side *side, const CUDA_MEMCPY3D *cop
 {
     const char *role = side->write ? "copy's destination" : "copy's source";
     size_t width = copy->WidthInBytes;
+    /* A pitch or a height of 0 stands for the least that will do. */
+    size_t pitch = side->pitch ? side->pitch : side->x + width,
+           height = side->height ? side->height : side->y + copy->Height;
     bool has_slices = copy->Depth > 1 || side->z, has_rows = has_slices || copy->Height > 1 || side->y;
-    if (has_rows && (side->pitch > LIMIT(MAX_PITCH) || width > side->pitch || side->x > side->pitch - width))
+    if (width > pitch || side->x > pitch - width || (has_rows && pitch > LIMIT(MAX_PITCH)))
         return CUDA_ERROR_INVALID_VALUE;
-    if (has_slices && (copy->Height > side->height || side->y > side->height - copy->Height))
+    if (has_slices && (copy->Height > height || side->y > height - copy->Height))
         return CUDA_ERROR_INVALID_VALUE;
 
     uint64_t offset, size, address = side->type == CU_MEMORYTYPE_HOST ? (uintptr_t)side->host : side->device;
-    box->pitch = side->pitch;
-    if (!address || (has_slices && __builtin_mul_overflow(side->pitch, side->height, &box->slice_pitch)) ||
+    box->pitch = pitch;
+    if (!address || (has_slices && __builtin_mul_overflow(pitch, height, &box->slice_pitch)) ||
         !box_offset(box, side->x, side->y, side->z, &offset) || __builtin_add_overflow(address, offset, &address) ||
         !box_offset(box, width, copy->Height - 1, copy->Depth - 1, &size))
         return CUDA_ERROR_INVALID_VALUE;
@@ -132,11 +135,9 @@ static enum submission submission_of(const struct copy_work *copy, bool synchron
 {
     enum memory_kind from = copy->from.kind, to = copy->to.kind;
     bool within_host = from >= MEMORY_PINNED && to >= MEMORY_PINNED;
-    if (to == MEMORY_PAGEABLE || (synchronous && (memory_is_on_host(from) || memory_is_on_host(to))))
+    if (to == MEMORY_PAGEABLE || within_host || (synchronous && (memory_is_on_host(from) || memory_is_on_host(to))))
         return SUBMIT_AND_WAIT;
-    if (from == MEMORY_PAGEABLE)
-        return within_host ? SUBMIT_AND_WAIT : SUBMIT_AND_STAGE;
-    return SUBMIT_AND_RETURN;
+    return from == MEMORY_PAGEABLE ? SUBMIT_AND_STAGE : SUBMIT_AND_RETURN;
 }
 
 bool transfer_must_wait(const struct context *context, CUdeviceptr address)

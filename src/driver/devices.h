@@ -12,7 +12,11 @@ struct device {
     struct context *primary;
     unsigned primary_users;
     uint32_t peers; /* A bit for each other device whose kernels may use its memory. */
-    bool faulted;
+    unsigned primary_flags;
+    unsigned active_contexts;
+    CUresult fault;     /* Sticky, in all of its contexts. */
+    bool fault_noticed; /* As on a GPU, calls go on succeeding until one waits or asks. */
+    _Atomic bool cancelled;
 };
 
 /* These do not change after cuInit. */

@@ -51,11 +51,6 @@ void driver_restrict_thread(void)
     restricted = true;
 }
 
-bool driver_thread_is_restricted(void)
-{
-    return restricted;
-}
-
 uint64_t driver_new_id(void)
 {
     static uint64_t last;
@@ -79,10 +74,21 @@ CUresult driver_require_lock(void)
     return CUDA_SUCCESS;
 }
 
-CUresult driver_require_init(void)
+/* For the few calls that a host function may make. */
+CUresult driver_require_devices(void)
 {
     TRY(driver_require_lock());
     return state == READY ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+CUresult driver_require_init(void)
+{
+    TRY(driver_require_devices());
+    if (restricted)
+        return driver_explain(
+            CUDA_ERROR_NOT_PERMITTED,
+            "a host function or stream callback called CUDA, which it may not do; hand the work to another thread");
+    return CUDA_SUCCESS;
 }
 
 void driver_leave(void)

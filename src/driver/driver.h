@@ -27,9 +27,8 @@ void driver_sleep(pthread_cond_t *condition, uint64_t deadline);
 uint64_t driver_now(void);
 /* Whether cuInit has succeeded in this very process. Needs no lock. */
 bool driver_is_ready(void);
-/* From now on, this thread's calls that need a context are refused: it runs the program's host functions. */
+/* From now on, this thread's calls are refused: it runs the program's host functions. */
 void driver_restrict_thread(void);
-bool driver_thread_is_restricted(void);
 /* A number that is not 0 and is never given again. */
 uint64_t driver_new_id(void);
 

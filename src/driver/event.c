@@ -1,5 +1,6 @@
 #include "driver/event.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -190,11 +191,10 @@ CUresult driver_cuCtxWaitEvent(CUcontext context_handle, CUevent event_handle)
     return CUDA_SUCCESS;
 }
 
-static CUresult notice_record(const struct event *event)
+static void publish_record(const struct event *event)
 {
     if (event->record)
         PUBLISH(work_awaited, event->record->id);
-    return context_notice(event->object.context);
 }
 
 CUresult driver_cuEventQuery(CUevent handle)
@@ -203,7 +203,8 @@ CUresult driver_cuEventQuery(CUevent handle)
     TRY(event_get(handle, &event));
     if (event->signal ? event->signal->completed < event->signal->recorded : task_is_pending(event->record))
         return CUDA_ERROR_NOT_READY;
-    return notice_record(event);
+    publish_record(event);
+    return context_notice_fault(event->object.context);
 }
 
 CUresult driver_cuEventSynchronize(CUevent handle)
@@ -219,7 +220,8 @@ CUresult driver_cuEventSynchronize(CUevent handle)
     task_wait(task ? task : event->record);
     task_release(task);
     pools_release_excess();
-    CUresult status = notice_record(event);
+    publish_record(event);
+    CUresult status = context_notice(event->object.context);
     object_release(event);
     return status;
 }

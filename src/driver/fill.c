@@ -23,7 +23,7 @@ CUresult work_for_fill(const CUDA_MEMSET_NODE_PARAMS *description, struct work *
     return CUDA_SUCCESS;
 }
 
-/* Even the synchronous calls wait only when they write to pinned memory. */
+/* Even the synchronous calls wait only when they write to memory that the host sees. */
 static CUresult fill(CUDA_MEMSET_NODE_PARAMS description, CUstream handle, bool synchronous)
 {
     struct stream *stream;
@@ -33,7 +33,7 @@ static CUresult fill(CUDA_MEMSET_NODE_PARAMS description, CUstream handle, bool 
         return CUDA_SUCCESS;
     TRY(work_for_fill(&description, &work));
     bool waits = synchronous &&
-                 (work->fill.to.kind >= MEMORY_PINNED || transfer_must_wait(stream->object.context, description.dst));
+                 (memory_is_on_host(work->fill.to.kind) || transfer_must_wait(stream->object.context, description.dst));
     return stream_submit(stream, work, waits ? SUBMIT_AND_WAIT : SUBMIT_AND_RETURN);
 }
 

@@ -16,6 +16,7 @@ CUresult function_get(CUfunction handle, struct context *context, struct functio
         TRY(module_of(entry->library, context, &module));
         TRY(module_function(module, entry->function->symbol, function));
     }
+    TRY(context_status((*function)->module->object.context));
     (*function)->is_loaded = true;
     return entry_measure((*function)->entry);
 }
@@ -68,11 +69,10 @@ void function_cluster(const struct function *function, uint32_t cluster[3])
 
 uint32_t function_largest_cluster(const struct function *function)
 {
-    uint32_t bound = function->entry->function->maximum_cluster_size;
     uint32_t size = function_attribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
                         ? LARGEST_CLUSTER_SIZE
                         : PORTABLE_CLUSTER_SIZE;
-    return !LIMIT(CLUSTER_LAUNCH) ? 0 : bound ? MINIMUM(bound, size) : size;
+    return LIMIT(CLUSTER_LAUNCH) ? size : 0;
 }
 
 static bool may_set(const struct entry *entry, CUfunction_attribute attribute, int value)
@@ -99,7 +99,7 @@ static CUresult prefer(struct preferences *preferences, const struct entry *entr
         return CUDA_ERROR_INVALID_VALUE;
     if (attribute >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
         attribute <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH && entry->function->required_cluster[0])
-        return CUDA_ERROR_NOT_PERMITTED;
+        return CUDA_ERROR_INVALID_VALUE;
     preferences->are_set |= 1U << attribute;
     preferences->values[attribute] = value;
     return CUDA_SUCCESS;

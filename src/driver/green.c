@@ -54,7 +54,7 @@ CUresult driver_cuDevSmResourceSplitByCount(CUdevResource *groups, unsigned *cou
     if (flags & CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING)
         whole.minSmPartitionSize = whole.smCoscheduledAlignment = 2;
     if (least > whole.smCount)
-        return CUDA_ERROR_INVALID_VALUE;
+        return CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION;
     uint32_t size = round_up(MAXIMUM(least, whole.minSmPartitionSize), whole.smCoscheduledAlignment);
     size = MINIMUM(size, whole.smCount);
     *count = groups ? MINIMUM(*count, whole.smCount / size) : whole.smCount / size;

@@ -26,8 +26,6 @@ CUresult jit_options_read(unsigned count, CUjit_option *options, void **values, 
     for (unsigned i = 0; i < count; i++)
         if ((unsigned)options[i] >= CU_JIT_NUM_OPTIONS)
             return CUDA_ERROR_INVALID_VALUE;
-    if (number(result, CU_JIT_OPTIMIZATION_LEVEL) > 4)
-        return CUDA_ERROR_INVALID_VALUE;
     if (number(result, CU_JIT_GLOBAL_SYMBOL_COUNT))
         return driver_gap("CU_JIT_GLOBAL_SYMBOL_NAMES", "PTX symbols cannot be bound to host addresses");
     result->register_limit = number(result, CU_JIT_MAX_REGISTERS);
@@ -42,7 +40,7 @@ static void fill_log(const struct jit_options *options, CUjit_option buffer_opti
     if (!buffer || !*buffer || !capacity)
         return;
     (void)snprintf(*buffer, capacity, "%s", text);
-    *size = (void *)strlen(*buffer);
+    *size = (void *)(*text ? strlen(*buffer) + 1 : 0);
 }
 
 void jit_options_answer(const struct jit_options *options, const char *errors)

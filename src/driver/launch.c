@@ -37,13 +37,17 @@ static CUresult check_dimensions(const struct function *function, const char *wh
     return CUDA_SUCCESS;
 }
 
-static CUresult check_block(const struct function *function, const uint32_t block[3])
+static CUresult check_block(const struct function *function, uint32_t block[3])
 {
     const struct entry *entry = function->entry;
     const uint32_t *required = entry->function->required_threads;
     TRY(check_dimensions(function, "block", block, ATTRIBUTE_MAX_BLOCK_DIM_X));
+    /* A block of one thread stands for the required one. */
+    bool is_implied = volume(block) == 1;
     for (int i = 0; required[0] && i < 3; i++)
-        if (block[i] != MAXIMUM(required[i], 1))
+        if (is_implied)
+            block[i] = MAXIMUM(required[i], 1);
+        else if (block[i] != MAXIMUM(required[i], 1))
             return REFUSE(CUDA_ERROR_INVALID_VALUE, function,
                           "its block is (%u,%u,%u), but its .reqntid requires %c to be %u", SHAPE(block), "xyz"[i],
                           MAXIMUM(required[i], 1));
@@ -92,9 +96,11 @@ CUresult launch_cluster(const struct function *function, const CUlaunchConfig *c
         return CUDA_SUCCESS;
     if (!LIMIT(CLUSTER_LAUNCH))
         return REFUSE(invalid, function, "the %s has no clusters; use --device h100", model.name);
-    if (!volume(cluster) || volume(cluster) > function_largest_cluster(function))
+    uint32_t largest = function_largest_cluster(function), bound = function->entry->function->maximum_cluster_size;
+    largest = bound ? MINIMUM(bound, largest) : largest;
+    if (!volume(cluster) || volume(cluster) > largest)
         return REFUSE(invalid, function, "its cluster is (%u,%u,%u), but must have from 1 to %u blocks", SHAPE(cluster),
-                      function_largest_cluster(function));
+                      largest);
     return CUDA_SUCCESS;
 }
 
@@ -266,7 +272,7 @@ void kernel_start(struct task *task)
         .clock_kilohertz = LIMIT(CLOCK_RATE),
         .resident_blocks = kernel->resident_blocks,
         .services = root->services,
-        .cancelled = &root->cancelled,
+        .cancelled = &root->device->cancelled,
         .finished = finished,
     };
     PUBLISH(launch_started, &(struct launch_event){kernel->function->entry->function->symbol->name,
@@ -287,7 +293,7 @@ static CUresult record_event(const CUlaunchConfig *config, CUlaunchAttributeID i
         return CUDA_SUCCESS;
     TRY(event_get(value->launchCompletionEvent.event, &event));
     if (!(event->flags & CU_EVENT_DISABLE_TIMING) || event->signal)
-        return CUDA_ERROR_INVALID_VALUE;
+        return CUDA_ERROR_NOT_SUPPORTED;
     return only_check ? CUDA_SUCCESS : driver_cuEventRecord(event->object.handle, config->hStream);
 }
 

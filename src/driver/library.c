@@ -221,12 +221,10 @@ static CUresult take_bytes(struct library *library, const void *bytes, bool are_
     library->bytes = bytes;
     library->size = IMAGE_SIZE_UNKNOWN;
     enum image_format format = image_identify(bytes, IMAGE_SIZE_UNKNOWN);
-    size_t size = 0;
     if (format == IMAGE_FORMAT_TEXT && !host_can_access(bytes, 1, false))
         return CUDA_ERROR_INVALID_VALUE;
-    if (format == IMAGE_FORMAT_TEXT)
-        size = linked_size(bytes, IMAGE_SIZE_UNKNOWN);
-    else if (format != IMAGE_FORMAT_WRAPPER && are_needed_later && !(size = image_measure(bytes)))
+    size_t size = format == IMAGE_FORMAT_TEXT ? linked_size(bytes, IMAGE_SIZE_UNKNOWN) : 0;
+    if (!size && format != IMAGE_FORMAT_WRAPPER && are_needed_later && !(size = image_measure(bytes)))
         return driver_explain(CUDA_ERROR_INVALID_IMAGE, "the headers of this fat binary or cubin are damaged");
     if (!size)
         return CUDA_SUCCESS;
@@ -249,7 +247,7 @@ CUresult library_create(enum library_source source, const void *code, const stru
     library->register_limit = options->register_limit;
     CUresult status = source == LIBRARY_FROM_FILE ? take_file(library, code)
                                                   : take_bytes(library, code, lazy && source == LIBRARY_FROM_BYTES);
-    if (!status && (!lazy || image_identify(library->bytes, library->size) == IMAGE_FORMAT_TEXT))
+    if (!status && !lazy)
         status = parse(library, options);
     else
         jit_options_answer(options, "");
@@ -317,7 +315,6 @@ CUresult entry_measure(struct entry *entry)
     entry->local_size = compiled ? compiled->frame_size : usage.local_size;
     entry->registers = compiled ? compiled->registers : assumed_registers(entry);
     entry->largest_block = within_bound(occupancy_largest_block(&model, entry->registers), function->maximum_threads);
-    entry->largest_block = within_bound(entry->largest_block, function->required_threads);
     entry->is_measured = true;
     return CUDA_SUCCESS;
 }

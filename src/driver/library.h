@@ -64,10 +64,11 @@ enum library_source {
     LIBRARY_FROM_LASTING_BYTES, /* They stay as they are until the library is closed. */
 };
 
-/* PTX text is checked whole at once. So is the choice among images, unless `lazy`. */
+/* Parses it too, unless `lazy`. */
 CUresult library_create(enum library_source source, const void *code, const struct jit_options *options, bool lazy,
                         struct library **library);
-/* The first call parses it and explains a failure; later ones give the same status. */
+/* PTX text is checked whole, and the functions of an image when they are first used.
+ * The first call parses it and explains a failure; later ones give the same status. */
 CUresult library_parse(struct library *library);
 /* These three need a parsed library. The first gives NOT_FOUND unless there is such a symbol. */
 CUresult library_find(const struct library *library, const char *name, const struct ptx_symbol **symbol);

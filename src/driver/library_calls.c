@@ -36,8 +36,6 @@ CUresult driver_cuLibraryLoadFromFile(CUlibrary *handle, const char *path, CUjit
 /* This is also how a program ends, and a GPU then drops what kernels printed since the last wait. */
 CUresult driver_cuLibraryUnload(CUlibrary handle)
 {
-    if (driver_thread_is_restricted())
-        return CUDA_ERROR_NOT_PERMITTED;
     for (struct library *library; (library = object_find(&library_class, handle)) && library->modules.first;) {
         struct module *module = object_retain(CONTAINER(library->modules.first, struct module, library_link));
         context_wait(module->object.context);

@@ -141,7 +141,7 @@ CUresult allocation_free(struct allocation *allocation)
 {
     if (!allocation)
         return CUDA_ERROR_INVALID_VALUE;
-    struct context *context = allocation->object.context ? allocation->object.context : context_current();
+    struct context *context = allocation->object.context;
     if (context)
         TRY(context_status(context));
     object_retain(allocation);

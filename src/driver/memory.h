@@ -46,7 +46,7 @@ void allocation_settle(struct allocation *allocation, struct zone *zone, uint64_
 void allocation_clear(struct allocation *allocation);
 /* Takes it out of the program's sight, ahead of being closed. */
 void allocation_withdraw(struct allocation *allocation);
-/* Waits for the device as cuMemFree does, and closes it. */
+/* Waits for its context, if it has one, and closes it. */
 CUresult allocation_free(struct allocation *allocation);
 
 /* The lowest allocation that shares a byte with these, or NULL. */

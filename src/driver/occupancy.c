@@ -3,6 +3,8 @@
 
 #include "driver/module.h"
 
+enum { MOST_CLUSTERED_BLOCKS = 8 }; /* On one multiprocessor. */
+
 static int carveout_of(const struct function *function)
 {
     return function_attribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
@@ -90,7 +92,7 @@ CUresult driver_cuOccupancyAvailableDynamicSMemPerBlock(size_t *size, CUfunction
     return GIVE(size, MINIMUM(budget, dynamic_limit(function)));
 }
 
-/* How many blocks of this launch the context's multiprocessors hold. */
+/* How many blocks of this launch the context's multiprocessors hold, in clusters. */
 static CUresult resident_blocks(CUfunction handle, const CUlaunchConfig *config, struct function **function,
                                 uint32_t *blocks)
 {
@@ -101,7 +103,8 @@ static CUresult resident_blocks(CUfunction handle, const CUlaunchConfig *config,
     uint64_t threads = MINIMUM(rows, UINT32_MAX) * config->blockDimZ;
     if (!threads || threads > LIMIT(MAX_THREADS_PER_BLOCK))
         return CUDA_ERROR_INVALID_VALUE;
-    *blocks = function_occupancy(*function, threads, config->sharedMemBytes) * context_current()->multiprocessors;
+    uint32_t each = function_occupancy(*function, threads, config->sharedMemBytes);
+    *blocks = MINIMUM(each, MOST_CLUSTERED_BLOCKS) * context_current()->multiprocessors;
     return CUDA_SUCCESS;
 }
 
@@ -116,7 +119,9 @@ CUresult driver_cuOccupancyMaxPotentialClusterSize(int *size, CUfunction handle,
     uint32_t blocks, cluster[3];
     TRY(resident_blocks(handle, config, &function, &blocks));
     function_cluster(function, cluster);
-    uint32_t largest = size_of(cluster) ? size_of(cluster) : function_largest_cluster(function);
+    if (function->entry->function->explicit_cluster && !size_of(cluster))
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    uint32_t largest = function_largest_cluster(function);
     return GIVE(size, MINIMUM(largest, blocks));
 }
 

@@ -30,6 +30,8 @@ static const uint8_t sizes[] = {
 
 static bool host_can_use(const struct allocation *allocation)
 {
+    if (allocation->kind == MEMORY_MAPPED)
+        return location_is_host(mapping_properties(allocation)->location);
     return !allocation->zone || !allocation->zone->hidden;
 }
 
@@ -44,16 +46,15 @@ static uint64_t value_of(CUpointer_attribute attribute, const struct allocation 
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT: return (uintptr_t)object_handle(allocation->object.context);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-        return (physical ? location_is_host(physical->location)
-                         : host_can_use(allocation) && !allocation_is_managed(allocation))
-                   ? CU_MEMORYTYPE_HOST
-                   : CU_MEMORYTYPE_DEVICE;
+        return host_can_use(allocation) && !allocation_is_managed(allocation) ? CU_MEMORYTYPE_HOST
+                                                                              : CU_MEMORYTYPE_DEVICE;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return address;
     case CU_POINTER_ATTRIBUTE_HOST_POINTER: return host_can_use(allocation) ? address : 0;
-    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: return allocation->synchronizes;
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: return allocation->synchronizes || allocation->kind == MEMORY_MANAGED;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID: return allocation->id;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: return allocation_is_managed(allocation);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return allocation->device->ordinal;
+    case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: return allocation->kind == MEMORY_DEVICE;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return (is_mapped ? mapping_reservation(allocation) : range)->start;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return (is_mapped ? mapping_reservation(allocation) : range)->size;

@@ -179,7 +179,9 @@ CUresult driver_cuStreamQuery(CUstream handle)
     TRY(stream_get(handle, &stream));
     if (task_is_pending(stream->last) || waits_for_others(stream))
         return CUDA_ERROR_NOT_READY;
-    return stream->last ? await(stream->object.context, stream->last) : context_notice(stream->object.context);
+    if (stream->last)
+        PUBLISH(work_awaited, stream->last->id);
+    return context_notice_fault(stream->object.context);
 }
 
 CUresult driver_cuStreamSynchronize(CUstream handle)

@@ -87,7 +87,7 @@ static bool touches_host(const struct work *work)
 void task_transfer(struct task *task)
 {
     task->ready = false;
-    if (!task->context->root->fault) {
+    if (!task->context->device->fault) {
         task_set_running(task);
         driver_unlock();
         transfer_run(task->work);
@@ -114,7 +114,7 @@ static void start_transfer(struct task *task, bool inside_call)
 
 static bool wait_is_over(struct task *task)
 {
-    if (task->context->root->fault)
+    if (task->context->device->fault)
         return true;
     return task->work->kind == WORK_VALUES ? values_run(&task->work->values, &task->progress) : event_is_reached(task);
 }
@@ -137,7 +137,7 @@ static bool shuffle(struct task *task)
 static void start(struct task *task, bool inside_call)
 {
     const struct work *work = task->work;
-    bool is_cancelled = task->context->root->fault;
+    bool is_cancelled = task->context->device->fault;
     if (shuffle(task))
         return;
     switch (work->kind) {

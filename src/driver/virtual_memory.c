@@ -242,6 +242,7 @@ CUresult driver_cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *han
         trailer.mark != TRAILER_MARK)
         return CUDA_ERROR_INVALID_VALUE;
     TRY(check_properties(&trailer.properties));
+    trailer.properties.requestedHandleTypes = CU_MEM_HANDLE_TYPE_NONE;
     struct physical *physical = create_physical(&trailer.properties, status.st_size - sizeof trailer);
     if (!physical)
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -304,9 +305,16 @@ static bool is_mapped(uint64_t address, uint64_t size)
     return next && range_end(&next->range) - address == size;
 }
 
+static bool splits_mapping(uint64_t address)
+{
+    const struct allocation *allocation = allocation_at(address);
+    return allocation && allocation->range.start != address;
+}
+
 CUresult driver_cuMemUnmap(CUdeviceptr address, size_t size)
 {
-    if (!is_mapped(address, size))
+    if (!size || (address | size) % PAGE_BYTES || !is_reserved(address, size) || splits_mapping(address) ||
+        splits_mapping(address + size))
         return CUDA_ERROR_INVALID_VALUE;
     for (struct allocation *next; (next = allocation_overlapping(address, size));)
         object_close(next);
@@ -340,7 +348,9 @@ static CUresult set_access(struct allocation *allocation, const CUmemAccessDesc 
     const struct range *range = &allocation->range;
     if (location_is_host(description->location)) {
         _Static_assert(CU_MEM_ACCESS_FLAGS_PROT_READWRITE == (PROT_READ | PROT_WRITE), "the flags are mmap's");
-        if (!location_is_host(physical->properties.location) || !flags_are_valid(description->flags))
+        if (!location_is_host(physical->properties.location))
+            return CUDA_ERROR_NOT_SUPPORTED;
+        if (!flags_are_valid(description->flags))
             return CUDA_ERROR_INVALID_VALUE;
         mapping->host_access = description->flags;
         return zone_reveal(range->start, range->size, (int)description->flags, physical->file, physical->offset)
