@@ -34,7 +34,7 @@ static void restore(struct ir_builder *builder, struct ir_variable *variable, ir
 
 /* The frame holds the live variables, and in its last word the number of the site. Returns the block to return to. */
 static struct ir_block *expand_call(struct ir_program *program, struct site site, uint32_t number,
-                                    const ir_numbers *live)
+                                    const ir_numbers *live, uint32_t *largest_frame)
 {
     struct ir_block *continuation = site.block->targets.items[0];
     struct ir_builder call = {.program = program, .block = site.block, .origin = ir_terminator(site.block)->origin};
@@ -54,6 +54,7 @@ static struct ir_block *expand_call(struct ir_program *program, struct site site
         APPEND(program->arena, contents, ((struct saved){variable, (int32_t)(size - bytes)}));
     }
     size = round_up(size + SITE_BYTES, STACK_ALIGNMENT);
+    *largest_frame = MAXIMUM(*largest_frame, size);
 
     site.block->instructions.count--;
     ir_value frame = ir_get(&call, program->stack_pointer), top = ir_with(&call, IR_ADD, frame, size);
@@ -123,7 +124,7 @@ void ir_expand_calls(struct ir_program *program)
     ir_number_blocks(program);
     struct ir_liveness liveness = ir_find_liveness(program);
 
-    uint32_t count = program->blocks.count;
+    uint32_t count = program->blocks.count, largest_frame = 0;
     blocks *returns = NEW_ARRAY(arena, blocks, count), *destinations = NEW_ARRAY(arena, blocks, count);
     bool *visited = NEW_ARRAY(arena, bool, count);
     FOR_EACH (site, sites)
@@ -131,10 +132,12 @@ void ir_expand_calls(struct ir_program *program)
             returns[site.callee->index] = find_returns(arena, site.callee, visited);
     FOR_EACH (site, sites) {
         blocks *list = &destinations[site.callee->index];
-        struct ir_block *back =
-            expand_call(program, site, list->count, &liveness.live_in[site.block->targets.items[0]->index]);
+        struct ir_block *back = expand_call(program, site, list->count,
+                                            &liveness.live_in[site.block->targets.items[0]->index], &largest_frame);
         APPEND(arena, *list, back);
     }
+    /* A GPU sizes the stack for calls that do not recur, whatever the limit. */
+    program->frame_size = MINIMUM(program->frame_size + (uint64_t)program->call_depth * largest_frame, INT32_MAX);
     for (uint32_t index = 0; index < count; index++)
         if (returns[index].count)
             expand_returns(program, &returns[index], &destinations[index]);

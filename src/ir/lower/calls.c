@@ -214,7 +214,8 @@ static void measure_stack(struct procedure *procedure)
         procedure->call_depth = MAXIMUM(procedure->call_depth, callee == procedure ? 1 : callee->call_depth + 1);
     }
     bool realigns = procedure->base && procedure->local_alignment > STACK_ALIGNMENT;
-    procedure->stack_size = round_up(procedure->local_size, STACK_ALIGNMENT) + (realigns ? procedure->local_alignment : 0) + deepest;
+    procedure->stack_size =
+        round_up(procedure->local_size, STACK_ALIGNMENT) + (realigns ? procedure->local_alignment : 0) + deepest;
 }
 
 void lower_procedures(struct lowering *lowering, struct procedures procedures)
@@ -233,7 +234,7 @@ void lower_procedures(struct lowering *lowering, struct procedures procedures)
         }
     }
     FOR_EACH (procedure, procedures)
- measure_stack(procedure);
-lowering->builder->program->frame_size = MINIMUM(kernel->stack_size, INT32_MAX);
-lowering->builder->program->call_depth = kernel->call_depth;
+        measure_stack(procedure);
+    lowering->builder->program->frame_size = MINIMUM(kernel->stack_size, INT32_MAX);
+    lowering->builder->program->call_depth = kernel->call_depth;
 }

@@ -150,7 +150,16 @@ static ir_value encode_fixed_point(struct ir_builder *builder, ir_value value)
                   clamp_to_width(builder, integer, 8, true));
 }
 
-static ir_value encode_element(struct lowering *lowering, enum ptx_type format, ir_value value)
+/* Each half of the last operand has as many random bits as an f32 has more than the format. */
+static ir_value random_bits(struct lowering *lowering, enum ptx_type format, unsigned element)
+{
+
+    unsigned count = format == PTX_TYPE_F16 ? 13 : 16;
+    return ir_with(lowering->builder, IR_SHIFT_LEFT,
+                   field(lowering->builder, source(lowering, 3), 16 * element, count, false), 32 - count);
+}
+
+static ir_value encode_element(struct lowering *lowering, enum ptx_type format, ir_value value, ir_value random)
 {
     struct ir_builder *builder = lowering->builder;
     if (has(lowering, PTX_MOD_SAT))
@@ -159,7 +168,7 @@ static ir_value encode_element(struct lowering *lowering, enum ptx_type format, 
         value = rectify(builder, value);
     if (format == PTX_TYPE_S2F6)
         return encode_fixed_point(builder, value);
-    struct rounding rounding = {rounding_direction(lowering), has(lowering, PTX_MOD_SATFINITE)};
+    struct rounding rounding = {rounding_direction(lowering), has(lowering, PTX_MOD_SATFINITE), random};
     if (has(lowering, PTX_MOD_RNA))
         return encode_tf32_ties_away(builder, value, rounding.stays_finite);
     return encode_float(builder, format, value, rounding);
@@ -174,7 +183,7 @@ static ir_value integer_to_float(struct lowering *lowering, const struct ptx_typ
     ir_value value = source(lowering, 1);
     value = is_exact ? ir_convert(lowering->builder, operation, IR_B32, value)
                      : convert_for(lowering, to->element, operation, value);
-    return encode_element(lowering, to->element, value);
+    return encode_element(lowering, to->element, value, NULL);
 }
 
 /* The elements of a packed result come from a packed source, or from one source each, the highest first. */
@@ -209,7 +218,7 @@ static ir_value convert_element(struct lowering *lowering, enum ptx_type to, enu
         value = ir_convert(builder, IR_FLOAT_WIDEN, IR_B64, value);
     else if (from == PTX_TYPE_BF16)
         value = flush_single(lowering, to, value);
-    value = encode_element(lowering, to, value);
+    value = encode_element(lowering, to, value, has(lowering, PTX_MOD_RS) ? random_bits(lowering, to, element) : NULL);
     bool keeps_payload =
         (from == PTX_TYPE_F64 && ptx_types[to].bits == 16) || (from == PTX_TYPE_F16 && to == PTX_TYPE_F64);
     return keeps_payload && !has(lowering, PTX_MOD_SAT)
@@ -238,7 +247,8 @@ static bool is_integer(const struct ptx_type_info *type)
 void lower_cvt(struct lowering *lowering)
 {
     const struct ptx_type_info *to = type_at(lowering, 0), *from = type_at(lowering, 1);
-    if (has(lowering, PTX_MOD_RS))
+    if (to->count ==
+        4) /* Only .rs makes these, and the ISA's text does not say which random bits go to which element. */
         unsupported(lowering);
     if (has(lowering, PTX_MOD_PACK))
         set_result(lowering, pack_integers(lowering, to));

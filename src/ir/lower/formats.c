@@ -69,7 +69,10 @@ static ir_value shift_rounding(struct ir_builder *builder, ir_value value, ir_va
 {
     ir_value all = ir_not(builder, ir_binary(builder, IR_SHIFT_LEFT, constant32(builder, UINT32_MAX), count));
     ir_value increment = choose(builder, away, all, constant32(builder, 0));
-    if (rounding.direction == IR_NEAREST) {
+    if (rounding.random) {
+        increment = ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, rounding.random,
+                              ir_binary(builder, IR_SUBTRACT, constant32(builder, 32), count));
+    } else if (rounding.direction == IR_NEAREST) {
         ir_value is_odd = field(builder, ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, value, count), 0, 1, false);
         increment = ir_binary(builder, IR_ADD, ir_with(builder, IR_SHIFT_RIGHT_UNSIGNED, all, 1), is_odd);
     }
@@ -107,7 +110,7 @@ ir_value encode_float(struct ir_builder *builder, enum ptx_type type, ir_value v
 {
     if (type == PTX_TYPE_F32 || type == PTX_TYPE_F64)
         return value;
-    if (type == PTX_TYPE_F16 && rounding.direction == IR_NEAREST && !rounding.stays_finite)
+    if (type == PTX_TYPE_F16 && rounding.direction == IR_NEAREST && !rounding.stays_finite && !rounding.random)
         return ir_unary(builder, IR_FLOAT_TO_HALF, value);
     const struct format *format = &formats[type];
     ir_value magnitude = magnitude_of(builder, value);

@@ -6,6 +6,7 @@ struct rounding {
     enum ir_rounding direction;
 
     bool stays_finite; /* An infinity or an overflow gives the largest number. */
+    ir_value random;   /* For stochastic rounding: B32 bits, highest first, to add to those that are dropped. */
 };
 
 /* From zero-extended bits. f32 and f64 are returned as they are. */

@@ -86,7 +86,7 @@ static struct storage place_variable(struct lowering *lowering, struct frame *fr
     storage = storage_in_words(lowering, layout);
     const struct ptx_function *function = frame->procedure->function;
     for (uint32_t index = 0; index < storage.words.count; index++) {
-struct word *word = &storage.words.items[index];
+        struct word *word = &storage.words.items[index];
         word->is_blank = symbol->index >= function->results.count + function->parameters.count;
         if (symbol->index < function->results.count)
             ir_set(lowering->builder, word->variable, ir_constant(lowering->builder, word->variable->type, 0));
@@ -191,7 +191,8 @@ ir_value storage_load(struct lowering *lowering, const struct storage *storage, 
         ir_load(builder, local_access(offset, size), storage_address(lowering, storage), &value);
     for (uint32_t index = first_word(storage, offset); starts_before(storage, index, offset + size); index++) {
         struct word word = storage->words.items[index];
-        value = ir_binary(builder, IR_OR, move_bytes(builder, read_word(builder, word), word.offset - offset, value->type), value);
+        value = ir_binary(builder, IR_OR,
+                          move_bytes(builder, read_word(builder, word), word.offset - offset, value->type), value);
     }
     return field(builder, value, 0, 8 * size, false);
 }

@@ -59,7 +59,7 @@ struct procedure {
     uint32_t local_size, local_alignment;
     LIST(struct procedure *) called; /* The targets of its CALLs. */
     uint64_t stack_size;             /* With the deepest chain of those, recursion not counted. */
-uint32_t call_depth; /* The length of the longest. */
+    uint32_t call_depth;             /* The length of the longest. */
 };
 
 /* One lowering of a function's body. */

@@ -91,6 +91,8 @@ TEST(forms_of_newer_targets)
         {"cvt.rp.ue8m0x2.f32 h, 1.5, 0f00400000;", 0x8000},
         {"cvt.rz.ue8m0x2.f32 h, -3.0, 0f7f800000;", 0x80ff},
         {"cvt.rp.satfinite.ue8m0x2.f32 h, 0f7f7fffff, 0f7fc00000;", 0xfeff},
+        {"cvt.rs.f16x2.f32 r, 0f3f800001, 0f3f800001, 0x1fff1ffe;", 0x3c013c00},
+        {"cvt.rs.bf16x2.f32 r, 0fbf808000, 0fbf808000, 0x7fff8000;", 0xbf80bf81},
         {"cvt.rn.satfinite.s2f6x2.f32 h, 0.5, -3.0;", 0x2080},
         {"cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.f32 h, 3.0, 0.25, 0x817e;", 0x3020},
     };
