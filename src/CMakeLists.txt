@@ -1,1 +1,3 @@
-add_existing_subdirectories(. base api image ptx ir device events engine driver runtime nvml stats fronts cli)
+foreach(part base api image ptx ir device events engine driver runtime nvml stats fronts cli)
+    add_subdirectory(${part})
+endforeach()

@@ -14,6 +14,6 @@ add_library(cusim_redirect MODULE programs/redirect.c)
 target_link_libraries(cusim_redirect ${CMAKE_DL_LIBS})
 
 add_dependencies(command nvcc_wrapper cusim_redirect)
-foreach(file cusim.cmake libcudart_static.a)
+foreach(file cusim.cmake lib/libcudart_static.a)
     configure_file(link/${file} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/${file} COPYONLY)
 endforeach()

@@ -49,12 +49,15 @@ static void redirect(struct environment *environment)
 }
 
 /* Builds that look for the toolkit beside `nvcc` find only our wrapper there, and PyPI's is where none would look. */
-static void expose_toolkit(struct environment *environment, const char *toolkit)
+static void expose_toolkit(struct environment *environment, const char *nvcc)
 {
-    const char *headers = FORMAT("%s/include", toolkit);
+    const char *toolkit = parent_folder(parent_folder(nvcc)), *libraries = toolkit_libraries(toolkit);
+    if (!libraries)
+        return;
+    const char *headers = FORMAT("%s/include", parent_folder(libraries));
     set_default(environment, "CUDA_HOME", toolkit);
     set_default(environment, "CUDA_PATH", toolkit);
-    put_last(environment, "LIBRARY_PATH", toolkit_libraries(toolkit));
+    put_last(environment, "LIBRARY_PATH", libraries);
     if (exists(FORMAT("%s/cuda.h", headers))) {
         put_last(environment, "C_INCLUDE_PATH", headers);
         put_last(environment, "CPLUS_INCLUDE_PATH", headers);
@@ -74,10 +77,11 @@ void environment_enter(struct environment *environment)
     /* LDFLAGS would do as well, but would displace a Makefile's own `LDFLAGS ?=`. */
     set_default(environment, "CMAKE_TOOLCHAIN_FILE", FORMAT("%s/link/cusim.cmake", libraries));
 
-    put_first(environment, "LIBRARY_PATH", FORMAT("%s/link", libraries));
-    const char *nvcc = find_nvcc(libraries), *toolkit = nvcc ? toolkit_of(nvcc) : NULL;
-    if (toolkit)
-        expose_toolkit(environment, toolkit);
+    /* gcc tries ENTRY/../lib for every entry before any ENTRY itself, so only a folder named lib stays first. */
+    put_first(environment, "LIBRARY_PATH", FORMAT("%s/link/lib", libraries));
+    const char *nvcc = find_nvcc(libraries);
+    if (nvcc)
+        expose_toolkit(environment, nvcc);
     /* Last, so that -lcudart is the toolkit's own major version. */
     put_last(environment, "LIBRARY_PATH", libraries);
 }

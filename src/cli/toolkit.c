@@ -45,14 +45,11 @@ const char *require_nvcc(const char *libraries)
 
 const char *toolkit_libraries(const char *toolkit)
 {
-    const char *folder = FORMAT("%s/lib64", toolkit);
-    return exists(folder) ? folder : FORMAT("%s/lib", toolkit);
-}
-
-const char *toolkit_of(const char *nvcc)
-{
-    const char *toolkit = parent_folder(parent_folder(nvcc));
-    return exists(FORMAT("%s/libcudadevrt.a", toolkit_libraries(toolkit))) ? toolkit : NULL;
+    /* Following the link leads out of conda's lib, which holds much besides CUDA. */
+    const char *known = real_path(FORMAT("%s/lib64/libcudadevrt.a", toolkit));
+    if (!known)
+        known = real_path(FORMAT("%s/lib/libcudadevrt.a", toolkit));
+    return known ? parent_folder(known) : NULL;
 }
 
 const char *appended_flags(bool line_information)

@@ -7,8 +7,7 @@ word_list path_without_wrappers(void);
 /* The real nvcc, or NULL. */
 const char *find_nvcc(const char *libraries);
 const char *require_nvcc(const char *libraries);
-/* The toolkit's own folder, or NULL if this nvcc is a script or is spread over the system's folders. */
-const char *toolkit_of(const char *nvcc);
+/* NULL if the folder is no toolkit: its nvcc is a script, or its parts are spread over the system's folders. */
 const char *toolkit_libraries(const char *toolkit);
 
 /* The user's NVCC_APPEND_FLAGS, followed by ours. */

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import toolkits
 
@@ -5,3 +7,12 @@ import toolkits
 @pytest.fixture
 def pascal_toolkit():
     return toolkits.pascal() or pytest.skip("nvcc 12.9 takes micromamba, mamba or conda to install")
+
+
+@pytest.fixture
+def copied_cusim(tmp_path):
+    """The command of a copy of the build, in a folder whose name has a space."""
+    for folder in ("bin", "lib"):
+        ignored = shutil.ignore_patterns("toolkit")
+        shutil.copytree(toolkits.BUILD / folder, tmp_path / "my tools" / folder, symlinks=True, ignore=ignored)
+    return tmp_path / "my tools/bin/cusim"

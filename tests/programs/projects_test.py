@@ -86,15 +86,11 @@ def test_cmake(lines, project):
     assert build_with_cmake(project, lines) == ANSWERED
 
 
-def test_cusim_in_a_folder_with_a_space(project):
-    moved = project / "my tools"
-    shutil.copytree(BUILD / "bin", moved / "bin")
-    shutil.copytree(BUILD / "lib", moved / "lib", symlinks=True)
-    cusim = moved / "bin/cusim"
+def test_cusim_in_a_folder_with_a_space(project, copied_cusim):
     static = "set_target_properties(answer PROPERTIES CUDA_RUNTIME_LIBRARY Static)"
-    assert build_with_cmake(project, static, cusim=cusim) == ANSWERED
+    assert build_with_cmake(project, static, cusim=copied_cusim) == ANSWERED
     script = f'nvcc -arch=sm_90 {OLD_RPATH} answer.cu; "$0" run --engine jit ./a.out'
-    assert shell(script, project, cusim) == ANSWERED
+    assert shell(script, project, copied_cusim) == ANSWERED
 
 
 @pytest.mark.parametrize("flags", ["", "-Xcompiler -fsanitize=address", "-Xcompiler -fsanitize=thread"])

@@ -98,7 +98,7 @@ def test_a_pool_on_pascal(pascal_toolkit, engine):
     [
         ("wrong_target", "-cudart shared -gencode arch=compute_100,code=compute_100", 209),
         ("no_ptx", "-cudart shared -gencode arch=compute_90,code=sm_90", 209),
-        ("static_runtime", "-arch=sm_90", 35),
+        ("static_runtime", "-arch=sm_90", 801),
     ],
 )
 def test_the_flags_that_a_message_advises_mend_the_program(name, flags, status):
@@ -146,14 +146,20 @@ def test_damaged_modules_get_a_status(form, tmp_path):
     assert "load 0" not in statuses[: len(refused)]
 
 
-def test_a_short_program_hears_nothing_and_loads_no_llvm(tmp_path):
+def test_a_short_program_hears_nothing_and_neither_loads_nor_starts_llvm(copied_cusim, tmp_path):
     vector_add = program("vector_add", "nvcc", CORE / "vector_add.cu")
+    compiler = copied_cusim.parents[1] / "lib/cusim/cusim-compiler"
+    compiler.write_text('#!/bin/sh\n: >"$0.started"\n')
+    started = compiler.with_suffix(".started")
 
-    def loads_llvm(engine):
-        variables = {"CUSIM_CACHE": "off", "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(tmp_path / engine)}
-        outcome = run(CUSIM, "run", "--engine", engine, vector_add, variables=variables)
-        assert outcome == Outcome(0, recording("vector_add"), "")
-        return any(re.search("libLLVM|cusim-compiler", log.read_text()) for log in tmp_path.glob(f"{engine}.*"))
+    variables = {"CUSIM_CACHE": "off", "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(tmp_path / "loaded")}
+    assert run(copied_cusim, "run", vector_add, variables=variables) == Outcome(0, recording("vector_add"), "")
+    loaded = "".join(log.read_text() for log in tmp_path.glob("loaded.*"))
+    assert "libcusim.so" in loaded
+    assert "libLLVM" not in loaded
+    assert not started.exists()
 
-    assert loads_llvm("jit")
-    assert not loads_llvm("auto")
+    # Asked for, the compiler does start. Its failure costs only speed.
+    outcome = run(copied_cusim, "run", "--engine", "jit", vector_add, variables={"CUSIM_CACHE": "off"})
+    assert (outcome.status, outcome.output) == (0, recording("vector_add"))
+    assert started.exists()
