@@ -130,7 +130,7 @@ CUresult allocation_create(enum memory_kind kind, struct context *context, uint6
 {
     struct device *device = context->device;
     *result = allocation_prepare(kind, context, device);
-    if (context->root->api_version == FIRST_API_VERSION && kind != MEMORY_INTERNAL)
+    if (context->root->api_version == FIRST_API_VERSION)
         return allocation_take_block(*result, low_zone(kind), size, access_for(all_devices()));
     if (memory_is_on_host(kind))
         return allocation_take_block(*result, host_zone(), size, access_for(all_devices()));

@@ -5,6 +5,9 @@
 
 #include "driver/memory.h"
 
+/* A GPU gives each global this alignment, also one that asks for more. */
+enum { VARIABLE_ALIGNMENT = 256 };
+
 static struct range *code_ranges;
 
 static void close_module(void *object)
@@ -16,7 +19,7 @@ static void close_module(void *object)
         object_close(module->functions[i]);
         object_close(module->variables[i]);
     }
-    object_close(module->constants);
+    object_close(module->data);
     if (module->owns_library)
         object_close(module->library);
 }
@@ -62,40 +65,35 @@ struct module *module_at(uint64_t address, const struct ptx_symbol **symbol)
     return (*symbol)->function ? module : NULL;
 }
 
-/* A module closes its variables itself, so the context must not do so first. */
-static CUresult create_storage(enum memory_kind kind, struct context *context, uint64_t size, struct allocation **place)
-{
-    struct allocation *allocation;
-    TRY(allocation_create(kind, context, MAXIMUM(size, 1), &allocation));
-    allocation_clear(allocation);
-    chain_remove(&allocation->object.link);
-    if (kind == MEMORY_MANAGED) {
-        object_release(allocation->object.context);
-        allocation->object.context = NULL;
-    }
-    *place = allocation;
-    return CUDA_SUCCESS;
-}
-
-static CUresult place_constant(struct module *module, const struct ptx_symbol *symbol)
-{
-    struct context *context = module->object.context;
-    module->addresses[symbol->index] = module->constant_bank + symbol->offset;
-    if (!symbol->size)
-        return CUDA_SUCCESS;
-    struct allocation *allocation = allocation_prepare(MEMORY_VARIABLE, context, context->device);
-    if (!allocation)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    chain_remove(&allocation->object.link);
-    allocation_settle(allocation, module->constants->zone, module->addresses[symbol->index], symbol->size);
-    module->variables[symbol->index] = allocation;
-    return CUDA_SUCCESS;
-}
-
 static bool has_storage(const struct ptx_symbol *symbol)
 {
     return !symbol->function && !symbol->is_external &&
            (symbol->space == PTX_SPACE_GLOBAL || symbol->space == PTX_SPACE_CONSTANT);
+}
+
+/* The constant bank comes first, and then each global. Sets their offsets, and returns the size of it all. */
+static uint64_t lay_out(const struct ptx_module *ptx, uint64_t *offsets)
+{
+    uint64_t size = round_up(ptx->constant_size, VARIABLE_ALIGNMENT);
+    FOR_EACH (symbol, ptx->symbols)
+        if (has_storage(symbol) && symbol->space == PTX_SPACE_CONSTANT) {
+            offsets[symbol->index] = symbol->offset;
+        } else if (has_storage(symbol) && !symbol->is_managed) {
+            offsets[symbol->index] = size;
+            size += round_up(MINIMUM(symbol->size, model.memory) + !symbol->size, VARIABLE_ALIGNMENT);
+        }
+    return size;
+}
+
+/* Its module or its library closes it, and no context does. */
+static CUresult create_storage(enum memory_kind kind, struct context *context, uint64_t size, struct allocation **place)
+{
+    struct allocation *allocation;
+    TRY(allocation_create(kind, context, size, &allocation));
+    allocation_clear(allocation);
+    object_disown(allocation);
+    *place = allocation;
+    return CUDA_SUCCESS;
 }
 
 static struct allocation **storage_of(const struct module *module, const struct ptx_symbol *symbol)
@@ -105,19 +103,26 @@ static struct allocation **storage_of(const struct module *module, const struct 
 
 static CUresult place_symbol(struct module *module, const struct ptx_symbol *symbol)
 {
+    struct context *context = module->object.context;
+    struct allocation **storage = storage_of(module, symbol);
+    uint64_t *address = &module->addresses[symbol->index];
     if (symbol->function)
-        module->addresses[symbol->index] = module->code.start + (uint64_t)symbol->index * IR_FUNCTION_SPACING;
+        *address = module->code.start + (uint64_t)symbol->index * IR_FUNCTION_SPACING;
     if (!has_storage(symbol))
         return CUDA_SUCCESS;
-    if (symbol->space == PTX_SPACE_CONSTANT)
-        return place_constant(module, symbol);
-    struct allocation **storage = storage_of(module, symbol);
-    /* Only large blocks are aligned beyond the usual. */
-    uint64_t size = symbol->alignment > BLOCK_ALIGNMENT ? MAXIMUM(symbol->size, PAGE_BYTES) : symbol->size;
-    if (!*storage)
-        TRY(create_storage(symbol->is_managed ? MEMORY_MANAGED : MEMORY_VARIABLE, module->object.context, size,
-                           storage));
-    module->addresses[symbol->index] = (*storage)->range.start;
+    if (symbol->is_managed) {
+        if (!*storage)
+            TRY(create_storage(MEMORY_MANAGED, context, MAXIMUM(symbol->size, 1), storage));
+        *address = (*storage)->range.start;
+        return CUDA_SUCCESS;
+    }
+    *address += module->constant_bank;
+    if (!symbol->size)
+        return CUDA_SUCCESS;
+    if (!(*storage = allocation_prepare(MEMORY_VARIABLE, context, context->device)))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    chain_remove(&(*storage)->object.link);
+    allocation_settle(*storage, module->data->zone, *address, symbol->size);
     return CUDA_SUCCESS;
 }
 
@@ -154,10 +159,11 @@ static CUresult populate(struct module *module)
     module->functions = calloc(ptx->symbols.count + 1, sizeof *module->functions);
     if (!module->addresses || !module->variables || !module->functions)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    if (ptx->constant_size) {
-        TRY(create_storage(MEMORY_INTERNAL, module->object.context, ptx->constant_size, &module->constants));
-        allocation_withdraw(module->constants);
-        module->constant_bank = module->constants->range.start;
+    uint64_t size = lay_out(ptx, module->addresses);
+    if (size) {
+        TRY(create_storage(MEMORY_INTERNAL, module->object.context, size, &module->data));
+        allocation_withdraw(module->data);
+        module->constant_bank = module->data->range.start;
     }
     FOR_EACH (symbol, ptx->symbols)
         TRY(place_symbol(module, symbol));

@@ -83,6 +83,14 @@ CUresult object_close_handle(const struct object_class *class, const void *handl
     return CUDA_SUCCESS;
 }
 
+void object_disown(void *pointer)
+{
+    struct object *object = pointer;
+    chain_remove(&object->link);
+    object_release(object->context);
+    object->context = NULL;
+}
+
 void *object_retain(void *object)
 {
     if (object)

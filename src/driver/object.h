@@ -29,6 +29,8 @@ void *object_create(const struct object_class *class, struct context *context);
 void *object_find(const struct object_class *class, const void *handle);
 /* Does nothing if the object is NULL or closed. */
 void object_close(void *object);
+/* Lets it outlive its context. */
+void object_disown(void *object);
 /* These two accept NULL. */
 void *object_retain(void *object);
 void object_release(void *object);
