@@ -55,7 +55,6 @@ struct storage storage_in_words(struct lowering *lowering, struct layout layout)
     return storage;
 }
 
-/* Whole, aligned words, so that a copy may use the words of its other side. */
 static struct storage storage_in_memory(struct lowering *lowering, struct frame *frame, uint64_t size,
                                         uint32_t alignment)
 {
@@ -81,6 +80,7 @@ static struct storage place_variable(struct lowering *lowering, struct frame *fr
     }
     if (symbol->space == PTX_SPACE_LOCAL)
         return storage_in_memory(lowering, frame, layout.size, MAXIMUM(symbol->alignment, 1));
+    /* In whole, aligned words, so that a copy may use those of its other side. */
     if (layout.in_memory || layout.size > LARGEST_PARAMETER_IN_WORDS)
         return storage_in_memory(lowering, frame, round_up(layout.size, 8), MAXIMUM(symbol->alignment, 8));
     storage = storage_in_words(lowering, layout);
