@@ -24,8 +24,7 @@ struct context {
     CUfunc_cache cache_config;
     struct services *services;
     uint64_t grid_count;
-    struct chain tasks;              /* The unfinished ones, oldest first. */
-    uint64_t peers[MAXIMUM_DEVICES]; /* The id of the context whose memory it may use, by device, or 0. */
+    struct chain tasks; /* The unfinished ones, oldest first. */
 };
 
 extern const struct object_class context_class;
@@ -56,8 +55,8 @@ CUresult context_synchronize(struct context *context);
 /* Ends all work on its device, now and in the future. False if that had failed before. */
 bool context_fail(struct context *context, CUresult fault);
 
-/* Ends its access to other devices' memory. */
-void peers_forget(struct context *context);
+/* Ends its access to other devices' memory, and theirs to its own. */
+void peers_forget(const struct context *context);
 
 /* What the driver keeps for each host thread. */
 struct thread {

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "base/message.h"
 #include "driver/devices.h"
 
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -81,14 +82,24 @@ CUresult driver_require_devices(void)
     return state == READY ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
-CUresult driver_require_init(void)
+/* For what runs by itself when a process ends, which is no mistake of the program's. */
+CUresult driver_require_teardown(void)
 {
     TRY(driver_require_devices());
-    if (restricted)
-        return driver_explain(
-            CUDA_ERROR_NOT_PERMITTED,
-            "a host function or stream callback called CUDA, which it may not do; hand the work to another thread");
-    return CUDA_SUCCESS;
+    return restricted ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+}
+
+CUresult driver_require_init(void)
+{
+    static atomic_flag told = ATOMIC_FLAG_INIT;
+    CUresult status = driver_require_teardown();
+    if (UNLIKELY(state == FORKED) && !atomic_flag_test_and_set(&told))
+        message("this process was forked after its parent had begun to use CUDA, and so cannot use it; fork earlier, "
+                "or exec (in Python, use the 'spawn' start method)");
+    if (UNLIKELY(restricted) && state == READY && depth == 1)
+        driver_explain(status, "a host function or stream callback called CUDA, which it may not do; hand the work to "
+                               "another thread");
+    return status;
 }
 
 void driver_leave(void)

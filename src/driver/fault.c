@@ -1,5 +1,4 @@
 /* From a kernel's fault to the GPU's sticky error, and a message that says what a GPU cannot. */
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,19 +34,15 @@ static const char *const space_names[IR_SPACE_COUNT] = {
     [IR_PARAMETERS] = "parameter ",
 };
 
-/* The C++ runtime is loaded only when there is something to say. */
+/* From the C++ runtime, whose header is not C. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
 const char *kernel_name(const struct ptx_function *function)
 {
-    static char *(*demangle)(const char *, char *, size_t *, int *);
     static char *last;
     const char *name = function->symbol->name;
-    if (strncmp(name, "_Z", 2) != 0)
-        return name;
-    void *runtime = demangle ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY);
-    if (runtime)
-        demangle = dlsym(runtime, "__cxa_demangle");
     free(last);
-    last = demangle ? demangle(name, NULL, NULL, NULL) : NULL;
+    last = strncmp(name, "_Z", 2) ? NULL : __cxa_demangle(name, NULL, NULL, NULL);
     return last ? last : name;
 }
 

@@ -8,28 +8,55 @@
 CUresult driver_require_first_context(void)
 {
     TRY(driver_require_context());
-    return memory_check_version(context_current(), FIRST_API_VERSION);
+    if (context_current()->root->api_version == FIRST_API_VERSION)
+        return CUDA_SUCCESS;
+    return driver_explain(CUDA_ERROR_INVALID_CONTEXT,
+                          "the program called a first-version function, with 32-bit addresses, in a newer context; "
+                          "bind the symbol that ends in _v2, such as cuMemAlloc_v2");
+}
+
+static CUresult refuse_first_context(void)
+{
+    const struct context *context = context_current();
+    if (!context || context->root->api_version != FIRST_API_VERSION)
+        return CUDA_SUCCESS;
+    return driver_explain(CUDA_ERROR_INVALID_CONTEXT,
+                          "this context comes from the unsuffixed symbol cuCtxCreate, and the _v2 functions do not "
+                          "work in it; bind cuCtxCreate_v2");
+}
+
+CUresult driver_require_second_version(void)
+{
+    TRY(driver_require_init());
+    return refuse_first_context();
+}
+
+CUresult driver_require_second_context(void)
+{
+    TRY(driver_require_context());
+    return refuse_first_context();
 }
 
 CUresult driver_cuMemAlloc(CUdeviceptr_v1 *address, unsigned size)
 {
     CUdeviceptr wide;
-    TRY(memory_allocate(FIRST_API_VERSION, address ? &wide : NULL, size));
+    TRY(driver_cuMemAlloc_v2(address ? &wide : NULL, size));
     return GIVE(address, (CUdeviceptr_v1)wide);
 }
 
 CUresult driver_cuMemAllocPitch(CUdeviceptr_v1 *address, unsigned *pitch, unsigned width, unsigned height,
                                 unsigned element_size)
 {
-    size_t wide_pitch, size;
-    TRY(memory_pitch(width, height, element_size, &wide_pitch, &size));
-    TRY(GIVE(pitch, (unsigned)wide_pitch));
-    return size > UINT_MAX ? CUDA_ERROR_OUT_OF_MEMORY : driver_cuMemAlloc(address, (unsigned)size);
+    CUdeviceptr wide;
+    size_t wide_pitch;
+    TRY(driver_cuMemAllocPitch_v2(address ? &wide : NULL, pitch ? &wide_pitch : NULL, width, height, element_size));
+    OFFER(pitch, (unsigned)wide_pitch);
+    return GIVE(address, (CUdeviceptr_v1)wide);
 }
 
 CUresult driver_cuMemAllocHost(void **pointer, unsigned size)
 {
-    return memory_allocate_host(FIRST_API_VERSION, pointer, size, 0);
+    return driver_cuMemAllocHost_v2(pointer, size);
 }
 
 CUresult driver_cuMemGetInfo(unsigned *available, unsigned *total)

@@ -1,7 +1,7 @@
 #include "driver/library.h"
 
-#include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -178,12 +178,28 @@ static CUresult parse_image(struct library *library, struct text *log)
     return status;
 }
 
-/* Many libraries are never used, so this waits until one is. */
-static CUresult give_name(struct library *library, const void *origin)
+struct search {
+    uintptr_t address;
+    const char *file;
+};
+
+static int search_file(struct dl_phdr_info *file, __attribute__((unused)) size_t size, void *data)
 {
-    Dl_info file;
-    if (!library->name)
-        library->name = strdup(origin && dladdr(origin, &file) && *file.dli_fname ? file.dli_fname : "the module");
+    struct search *search = data;
+    for (int i = 0; i < file->dlpi_phnum; i++)
+        if (search->address - (file->dlpi_addr + file->dlpi_phdr[i].p_vaddr) < file->dlpi_phdr[i].p_memsz)
+            search->file = *file->dlpi_name ? file->dlpi_name : program_invocation_name;
+    return 0;
+}
+
+/* After the file that holds it. dladdr() would take a lock that a library's constructor holds while it calls CUDA. */
+static CUresult give_name(struct library *library)
+{
+    struct search search = {(uintptr_t)library->bytes, "the module"};
+    if (!library->name) {
+        dl_iterate_phdr(search_file, &search);
+        library->name = strdup(search.file);
+    }
     return library->name ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
@@ -191,7 +207,7 @@ static CUresult parse(struct library *library, const struct jit_options *options
 {
     if (library->ptx || library->failure)
         return library->failure;
-    TRY(give_name(library, library->bytes));
+    TRY(give_name(library));
     struct text log = {0};
     library->failure =
         linked_size(library->bytes, library->size) ? parse_linked(library, &log) : parse_image(library, &log);

@@ -1,4 +1,5 @@
 /* The linker. It gathers PTX, and what it hands out as a cubin is that PTX (struct linked_header). */
+#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,12 @@ struct linker {
     struct text image;
     struct arena arena;
     LIST(struct ptx_source) units;
+};
+
+struct input {
+    CUjitInputType type;
+    const char *name;
+    struct text *log;
 };
 
 static void destroy_linker(void *object)
@@ -84,28 +91,78 @@ static CUresult add_units(struct linker *linker, const struct image_choice *choi
     return choice->units.count ? try_link(linker, false, log) : CUDA_SUCCESS;
 }
 
-static CUresult add_image(struct linker *linker, CUjitInputType type, const void *bytes, size_t size, const char *name,
-                          struct text *log)
+static CUresult add_image(struct linker *linker, const struct input *input, const void *bytes, size_t size)
+{
+    struct image_choice choice = {0};
+    struct text cause = {0};
+    uint32_t count = linker->units.count;
+    enum image_status chosen = image_choose(bytes, size, model_architecture(&model), &choice, &cause);
+    /* An archive may hold much that the link does not need, and cusim has its own device runtime. */
+    bool is_optional = input->type == CU_JIT_INPUT_LIBRARY && (chosen == IMAGE_NO_PTX || chosen == IMAGE_NO_MATCH);
+    CUresult status = is_optional ? CUDA_SUCCESS : explain_image(chosen, input->name, &choice, &cause);
+    if (status)
+        text_append(input->log, text_string(&cause), cause.length);
+    else if (!is_optional)
+        status = add_units(linker, &choice, input->name, input->log);
+    if (status)
+        linker->units.count = count;
+    image_release(&choice);
+    text_release(&cause);
+    return status;
+}
+
+/* nvcc -dc leaves an object's device code in a section of its own. */
+static CUresult add_object(struct linker *linker, const struct input *input, Elf *object)
+{
+    size_t names;
+    if (elf_getshdrstrndx(object, &names))
+        return CUDA_SUCCESS;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(object, section));) {
+        GElf_Shdr header;
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(object, names, header.sh_name) : NULL;
+        const Elf_Data *data = name && !strcmp(name, "__nv_relfatbin") ? elf_rawdata(section, NULL) : NULL;
+        if (data && data->d_buf)
+            TRY(add_image(linker, input, data->d_buf, data->d_size));
+    }
+    return CUDA_SUCCESS;
+}
+
+static CUresult add_archive(struct linker *linker, const struct input *input, Elf *archive)
+{
+    CUresult status = CUDA_SUCCESS;
+    Elf_Cmd command = ELF_C_READ_MMAP;
+    for (Elf *member; !status && (member = elf_begin(-1, command, archive)); elf_end(member)) {
+        status = add_object(linker, input, member);
+        command = elf_next(member);
+    }
+    return status;
+}
+
+static CUresult refuse_type(const struct input *input)
+{
+    return driver_explain(CUDA_ERROR_INVALID_IMAGE, "%s is not the kind of input that its CUjitInputType says",
+                          input->name);
+}
+
+static CUresult add_input(struct linker *linker, const struct input *input, void *bytes, size_t size)
 {
     static const enum image_format formats[] = {
         [CU_JIT_INPUT_CUBIN] = IMAGE_FORMAT_CUBIN,
         [CU_JIT_INPUT_PTX] = IMAGE_FORMAT_TEXT,
         [CU_JIT_INPUT_FATBINARY] = IMAGE_FORMAT_FAT_BINARY,
     };
-    if (type >= COUNT_OF(formats))
-        return driver_gap("cuLinkAddData with an object, an archive or NVVM", "add PTX, a fat binary or a cubin");
-    if (image_identify(bytes, size) != formats[type])
-        return driver_explain(CUDA_ERROR_INVALID_IMAGE, "%s is not the kind of input that its CUjitInputType says",
-                              name);
-    struct image_choice choice = {0};
-    uint32_t count = linker->units.count;
-    CUresult status =
-        explain_image(image_choose(bytes, size, model_architecture(&model), &choice, log), name, &choice, log);
-    if (!status)
-        status = add_units(linker, &choice, name, log);
-    if (status)
-        linker->units.count = count;
-    image_release(&choice);
+    if (input->type == CU_JIT_INPUT_NVVM)
+        return driver_gap("CU_JIT_INPUT_NVVM", "cusim links only PTX; use nvJitLink with -lineinfo");
+    if (input->type < COUNT_OF(formats))
+        return image_identify(bytes, size) == formats[input->type] ? add_image(linker, input, bytes, size)
+                                                                   : refuse_type(input);
+    elf_version(EV_CURRENT);
+    Elf *file = elf_memory(bytes, size);
+    bool is_archive = input->type == CU_JIT_INPUT_LIBRARY;
+    CUresult status = elf_kind(file) != (is_archive ? ELF_K_AR : ELF_K_ELF) ? refuse_type(input)
+                      : is_archive                                          ? add_archive(linker, input, file)
+                                                                            : add_object(linker, input, file);
+    elf_end(file);
     return status;
 }
 
@@ -129,7 +186,8 @@ CUresult driver_cuLinkAddData_v2(CUlinkState handle, CUjitInputType type, void *
     if (!bytes || !size || (unsigned)type >= CU_JIT_NUM_INPUT_TYPES || !host_can_access(bytes, size, false))
         return CUDA_ERROR_INVALID_VALUE;
     TRY(jit_options_read(count, options, values, &given));
-    return conclude(linker, add_image(linker, type, bytes, size, name ? name : "the input", &log), &log);
+    return conclude(linker, add_input(linker, &(struct input){type, name ? name : "the input", &log}, bytes, size),
+                    &log);
 }
 
 CUresult driver_cuLinkAddFile_v2(CUlinkState handle, CUjitInputType type, const char *path, unsigned count,

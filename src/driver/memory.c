@@ -197,50 +197,39 @@ bool host_can_access(const void *address, size_t size, bool write)
     return can;
 }
 
-CUresult memory_check_version(const struct context *context, unsigned api_version)
-{
-    if (context->root->api_version == api_version)
-        return CUDA_SUCCESS;
-    if (api_version == API_VERSION)
-        return driver_explain(CUDA_ERROR_INVALID_CONTEXT,
-                              "this context comes from the unsuffixed symbol cuCtxCreate, and the _v2 functions do not "
-                              "work in it; bind cuCtxCreate_v2");
-    return driver_explain(CUDA_ERROR_INVALID_CONTEXT,
-                          "the program called a first-version function, with 32-bit addresses, in a newer context; "
-                          "bind the symbol that ends in _v2, such as cuMemAlloc_v2");
-}
-
-CUresult memory_allocate(unsigned api_version, CUdeviceptr *address, size_t size)
+CUresult driver_cuMemAlloc_v2(CUdeviceptr *address, size_t size)
 {
     struct allocation *allocation;
     if (!address || !size)
         return CUDA_ERROR_INVALID_VALUE;
-    TRY(memory_check_version(context_current(), api_version));
     TRY(allocation_create(MEMORY_DEVICE, context_current(), size, &allocation));
     return GIVE(address, allocation->range.start);
-}
-
-CUresult driver_cuMemAlloc_v2(CUdeviceptr *address, size_t size)
-{
-    return memory_allocate(API_VERSION, address, size);
-}
-
-CUresult memory_pitch(size_t width, size_t height, unsigned element_size, size_t *pitch, size_t *size)
-{
-    if (element_size != 4 && element_size != 8 && element_size != 16)
-        return CUDA_ERROR_INVALID_VALUE;
-    *pitch = round_up(width, LIMIT(TEXTURE_ALIGNMENT));
-    return *pitch < width || __builtin_mul_overflow(*pitch, height, size) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
 CUresult driver_cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
                                    unsigned element_size)
 {
     size_t size;
-    if (!pitch)
+    if (!pitch || (element_size != 4 && element_size != 8 && element_size != 16))
         return CUDA_ERROR_INVALID_VALUE;
-    TRY(memory_pitch(width, height, element_size, pitch, &size));
-    return memory_allocate(API_VERSION, address, size);
+    *pitch = round_up(width, LIMIT(TEXTURE_ALIGNMENT));
+    if (*pitch < width || __builtin_mul_overflow(*pitch, height, &size))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    return driver_cuMemAlloc_v2(address, size);
+}
+
+CUresult allocation_to_free(uint64_t address, struct allocation **result)
+{
+    const struct allocation *allocation = *result = allocation_at(address);
+    /* Variables, managed ones too, go only with their module. */
+    bool is_freeable = allocation && (allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_POOLED ||
+                                      (allocation->kind == MEMORY_MANAGED && allocation->object.context));
+    if (is_freeable && allocation->range.start == address)
+        return CUDA_SUCCESS;
+    return driver_explain(CUDA_ERROR_INVALID_VALUE, "cannot free %#llx: %s", (unsigned long long)address,
+                          !allocation   ? "it was freed before, or never came from CUDA"
+                          : is_freeable ? "it points into an allocation; free the pointer that was returned"
+                                        : "it is not from cudaMalloc or its kin; pinned memory takes cudaFreeHost");
 }
 
 CUresult driver_cuMemFree_v2(CUdeviceptr address)
@@ -250,9 +239,9 @@ CUresult driver_cuMemFree_v2(CUdeviceptr address)
         TRY(context_status(current));
     if (!address)
         return CUDA_SUCCESS;
-    struct allocation *allocation = allocation_at(address);
-    bool is_freeable = allocation && allocation->range.start == address && allocation_is_freeable(allocation);
-    return allocation_free(is_freeable ? allocation : NULL);
+    struct allocation *allocation;
+    TRY(allocation_to_free(address, &allocation));
+    return allocation_free(allocation);
 }
 
 CUresult driver_cuMemGetInfo_v2(size_t *available, size_t *total)
@@ -273,7 +262,7 @@ CUresult driver_cuMemGetAddressRange_v2(CUdeviceptr *start, size_t *size, CUdevi
     return CUDA_SUCCESS;
 }
 
-CUresult memory_allocate_host(unsigned api_version, void **pointer, size_t size, unsigned flags)
+CUresult driver_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
 {
     struct allocation *allocation;
     if (!pointer || flags & ~(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED))
@@ -282,20 +271,14 @@ CUresult memory_allocate_host(unsigned api_version, void **pointer, size_t size,
         return GIVE(pointer, NULL);
     if (size > host_memory_size())
         return CUDA_ERROR_OUT_OF_MEMORY;
-    TRY(memory_check_version(context_current(), api_version));
     TRY(allocation_create(MEMORY_PINNED, context_current(), size, &allocation));
     allocation->flags = flags | CU_MEMHOSTALLOC_DEVICEMAP;
     return GIVE(pointer, allocation->host);
 }
 
-CUresult driver_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
-{
-    return memory_allocate_host(context_current()->root->api_version, pointer, size, flags);
-}
-
 CUresult driver_cuMemAllocHost_v2(void **pointer, size_t size)
 {
-    return memory_allocate_host(API_VERSION, pointer, size, 0);
+    return driver_cuMemHostAlloc(pointer, size, 0);
 }
 
 CUresult driver_cuMemFreeHost(void *pointer)

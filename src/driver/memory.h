@@ -58,12 +58,8 @@ struct allocation *allocation_holding(uint64_t address, uint64_t size, bool writ
 /* The allocation of this kind that starts exactly there, or NULL. */
 struct allocation *allocation_starting(uint64_t address, enum memory_kind kind);
 
-/* Whether cuMemFree takes it. Variables, managed ones too, go only with their module. */
-static inline bool allocation_is_freeable(const struct allocation *allocation)
-{
-    return allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_POOLED ||
-           (allocation->kind == MEMORY_MANAGED && allocation->object.context);
-}
+/* The allocation that cuMemFree would take. */
+CUresult allocation_to_free(uint64_t address, struct allocation **result);
 
 static inline char *allocation_host(const struct allocation *allocation, uint64_t address)
 {
@@ -74,10 +70,3 @@ static inline char *allocation_host(const struct allocation *allocation, uint64_
 CUresult memory_exhausted(const struct device *device, uint64_t size);
 /* Whether the host can read, or write, its own memory there without a fault. */
 bool host_can_access(const void *address, size_t size, bool write);
-/* Refuses a call of one version of the API in a context of the other. */
-CUresult memory_check_version(const struct context *context, unsigned api_version);
-
-/* Allocation for either version of the API. */
-CUresult memory_allocate(unsigned api_version, CUdeviceptr *address, size_t size);
-CUresult memory_allocate_host(unsigned api_version, void **pointer, size_t size, unsigned flags);
-CUresult memory_pitch(size_t width, size_t height, unsigned element_size, size_t *pitch, size_t *size);

@@ -7,7 +7,7 @@ struct module {
     struct library *library;
     bool owns_library; /* It was loaded as a module, and nothing else knows that library. */
     struct link library_link;
-    struct range code; /* The addresses of its functions. They are never used again, and hold no memory. */
+    struct range code;       /* The addresses of its functions. They are never used again, and hold no memory. */
     struct allocation *data; /* The memory behind its variables, or NULL. */
     uint64_t constant_bank;
     /* These are by symbol index. */

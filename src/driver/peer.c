@@ -1,70 +1,92 @@
 /* Devices that use each other's memory. */
+#include <stdlib.h>
+
 #include "driver/copy.h"
 #include "driver/memory.h"
 #include "driver/stream.h"
 
-/* How many contexts of one device have asked for the memory of another: [owner][user]. */
-static unsigned requests[MAXIMUM_DEVICES][MAXIMUM_DEVICES];
+/* One context's access to the memory of another. Pages know only devices, so it holds for all contexts of those. */
+struct grant {
+    struct link link;
+    struct context *user, *owner;
+};
 
-static void count_request(struct device *owner, const struct device *user, int change)
+static struct chain grants;
+
+static void apply_grants(struct device *owner)
 {
-    unsigned count = requests[owner->ordinal][user->ordinal] += change;
-    owner->peers = count ? owner->peers | device_bit(user) : owner->peers & ~device_bit(user);
+    owner->peers = 0;
+    for (struct link *link = grants.first; link; link = link->next) {
+        const struct grant *grant = CONTAINER(link, struct grant, link);
+        if (grant->owner->device == owner)
+            owner->peers |= device_bit(grant->user->device);
+    }
     const struct range *all = &owner->memory.addresses;
     const struct allocation *next;
     for (uint64_t at = all->start; (next = allocation_overlapping(at, range_end(all) - at));
          at = range_end(&next->range))
-        if (next->block.size)
-            zone_protect(&owner->memory, next->block.start, next->block.size,
+        if (next->kind != MEMORY_POOLED)
+            zone_protect(&owner->memory, next->range.start, next->range.size,
                          access_for(device_bit(owner) | owner->peers));
 }
 
-static void withdraw(struct context *context, struct device *owner)
+static void revoke_grant(struct grant *grant)
 {
-    if (context->peers[owner->ordinal])
-        count_request(owner, context->device, -1);
-    context->peers[owner->ordinal] = 0;
+    chain_remove(&grant->link);
+    apply_grants(grant->owner->device);
+    free(grant);
 }
 
-void peers_forget(struct context *context)
+void peers_forget(const struct context *context)
 {
-    for (int i = 0; i < device_count; i++)
-        withdraw(context, device_at(i));
+    for (struct link *link = grants.first, *next; link; link = next) {
+        next = link->next;
+        struct grant *grant = CONTAINER(link, struct grant, link);
+        if (grant->user == context || grant->owner == context)
+            revoke_grant(grant);
+    }
 }
 
-/* A peer that has ended, or been reset, took the access with it. */
-static bool is_enabled(const struct context *context, const struct context *peer)
+/* The current context's access to a peer: what it would be, and where it is if it exists. */
+static CUresult find_grant(CUcontext handle, struct grant *wanted, struct grant **found)
 {
-    return context->peers[peer->device->ordinal] == peer->id;
+    struct context *peer;
+    TRY(handle ? context_get(handle, &peer) : CUDA_ERROR_INVALID_CONTEXT);
+    *wanted = (struct grant){.user = context_current()->root, .owner = peer->root};
+    *found = NULL;
+    for (struct link *link = grants.first; link; link = link->next) {
+        struct grant *grant = CONTAINER(link, struct grant, link);
+        if (grant->user == wanted->user && grant->owner == wanted->owner)
+            *found = grant;
+    }
+    return CUDA_SUCCESS;
 }
 
 CUresult driver_cuCtxEnablePeerAccess(CUcontext handle, unsigned flags)
 {
-    struct context *context = context_current()->root, *peer;
-    if (!handle)
-        return CUDA_ERROR_INVALID_CONTEXT;
-    TRY(context_get(handle, &peer));
+    struct grant wanted, *grant;
+    TRY(find_grant(handle, &wanted, &grant));
     if (flags)
         return CUDA_ERROR_INVALID_VALUE;
-    if (!device_can_reach(context->device, peer->device))
+    if (!device_can_reach(wanted.user->device, wanted.owner->device))
         return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
-    if (is_enabled(context, peer->root))
+    if (grant)
         return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
-    withdraw(context, peer->device);
-    context->peers[peer->device->ordinal] = peer->root->id;
-    count_request(peer->device, context->device, 1);
+    if (!(grant = malloc(sizeof *grant)))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *grant = wanted;
+    chain_append(&grants, &grant->link);
+    apply_grants(grant->owner->device);
     return CUDA_SUCCESS;
 }
 
 CUresult driver_cuCtxDisablePeerAccess(CUcontext handle)
 {
-    struct context *context = context_current()->root, *peer;
-    if (!handle)
-        return CUDA_ERROR_INVALID_CONTEXT;
-    TRY(context_get(handle, &peer));
-    if (!is_enabled(context, peer->root))
+    struct grant wanted, *grant;
+    TRY(find_grant(handle, &wanted, &grant));
+    if (!grant)
         return CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
-    withdraw(context, peer->device);
+    revoke_grant(grant);
     return CUDA_SUCCESS;
 }
 

@@ -214,9 +214,8 @@ CUresult driver_cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     TRY(stream_get(handle, &stream));
     if (!address)
         return CUDA_SUCCESS;
-    struct allocation *allocation = allocation_at(address);
-    if (!allocation || allocation->range.start != address || !allocation_is_freeable(allocation))
-        return CUDA_ERROR_INVALID_VALUE;
+    struct allocation *allocation;
+    TRY(allocation_to_free(address, &allocation));
     if (allocation->kind == MEMORY_MANAGED)
         return CUDA_ERROR_NOT_SUPPORTED;
 

@@ -66,6 +66,8 @@ static struct task *blocking_task(struct link *link)
 struct task *stream_append(struct stream *stream, struct work *work, size_t room)
 {
     struct context *context = stream->object.context;
+    if (!context->active)
+        return NULL;
     for (struct link *link = context->blocking_tasks.first; stream->kind == STREAM_LEGACY && link; link = link->next)
         room++;
     const struct task *record = work->kind == WORK_WAIT ? work->event->record : NULL;
