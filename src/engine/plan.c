@@ -10,7 +10,9 @@ static void add_to_site(struct site *site, const struct ir_instruction *instruct
     site->lowest = MINIMUM(site->lowest, access->offset);
     site->end = MAXIMUM(site->end, (int64_t)access->offset + bytes);
     site->writes |= instruction->operation != IR_LOAD;
-    site->contradictory |= ((uint32_t)access->offset - (uint32_t)site->aligned_offset) % MINIMUM(bytes, site->alignment) != 0;
+    site->has_wide |= access->size == 8;
+    site->contradictory |=
+        ((uint32_t)access->offset - (uint32_t)site->aligned_offset) % MINIMUM(bytes, site->alignment) != 0;
     if (bytes > site->alignment) {
         site->alignment = bytes;
         site->aligned_offset = access->offset;
@@ -28,10 +30,15 @@ static void find_sites(struct plan *plan)
         FOR_EACH (instruction, block->instructions) {
             if (!ir_is(instruction, IR_ACCESSES))
                 continue;
-            uint32_t key[] = {block->index, instruction->operands[0]->index, instruction->access.space, instruction->operation == IR_ATOMIC};
+            uint32_t key[] = {block->index, instruction->operands[0]->index, instruction->access.space,
+                              plan_is_checked_access(instruction)};
             void **place = map_place(arena, &sites, key, sizeof key);
             if (!*place) {
-                struct site site = {.index = plan->site_count++, .first = instruction, .lowest = INT64_MAX, .end = INT64_MIN, .alignment = 1};
+                struct site site = {.index = plan->site_count++,
+                                    .first = instruction,
+                                    .lowest = INT64_MAX,
+                                    .end = INT64_MIN,
+                                    .alignment = 1};
                 *place = arena_copy(arena, &site, sizeof site);
             }
             plan->site_of[instruction->index] = *place;
@@ -46,7 +53,8 @@ static uint32_t *number_slots(const struct plan *plan, uint32_t *slot_counts)
     struct arena *arena = plan->program->arena;
     uint32_t block_count = plan->program->blocks.count;
     const uint32_t *since = plan_waiting(arena, plan, NULL).since;
-    ir_numbers *starting = NEW_ARRAY(arena, ir_numbers, block_count), *ending = NEW_ARRAY(arena, ir_numbers, block_count);
+    ir_numbers *starting = NEW_ARRAY(arena, ir_numbers, block_count),
+               *ending = NEW_ARRAY(arena, ir_numbers, block_count);
     for (uint32_t number = 0; number < plan->liveness.cells.count; number++) {
         const struct ir_cell *cell = &plan->liveness.cells.items[number];
         uint32_t first = NO_BLOCK, last = 0;

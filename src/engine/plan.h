@@ -17,10 +17,11 @@ enum { SHARED_PADDING = 1024, MOST_ROWS = 4 };
 struct site {
     uint32_t index;
     ir_value first;
-    int64_t lowest, end;    /* The offsets that they touch. */
-    uint32_t alignment;     /* The address plus `aligned_offset` must be a multiple of it. */
+    int64_t lowest, end; /* The offsets that they touch. */
+    uint32_t alignment;  /* The address plus `aligned_offset` must be a multiple of it. */
     int32_t aligned_offset;
     bool writes;
+    bool has_wide;      /* Elements of 8 bytes, whose words lie apart in local memory. */
     bool contradictory; /* No address aligns them all. */
 };
 
@@ -74,6 +75,18 @@ static inline ir_value waiting_instruction(const struct ir_block *block)
 {
     ir_value last = block->instructions.count > 1 ? block->instructions.items[block->instructions.count - 2] : NULL;
     return last && ir_is(last, IR_WAITS) ? last : NULL;
+}
+
+/* The commonest atomic, which compiled code does by itself: no other worker sees that memory. */
+static inline bool plan_is_plain_atomic(const struct ir_instruction *instruction)
+{
+    return instruction->operation == IR_ATOMIC && instruction->access.space == IR_SHARED &&
+           instruction->access.atomic == IR_ATOMIC_ADD && instruction->access.size >= 4;
+}
+
+static inline bool plan_is_checked_access(const struct ir_instruction *instruction)
+{
+    return instruction->operation == IR_LOAD || instruction->operation == IR_STORE || plan_is_plain_atomic(instruction);
 }
 
 static inline uint32_t lanes_size(enum ir_type type)

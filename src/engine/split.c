@@ -6,25 +6,21 @@
 struct splitter {
     struct ir_builder builder;
     const struct ir_block *whole;
-    uint32_t piece;     /* Counts the blocks made, from 1. */
+    uint32_t piece; /* Counts the blocks made, from 1. */
     bool had_effect;
     bool must_end;
     struct note {
         const struct ir_block *whole;
         ir_value copy;
         uint32_t checked[IR_SPACE_COUNT]; /* The piece that last used it as an address. */
-    } *notes; /* By value index. */
+    } *notes;                             /* By value index. */
 };
 
 static bool may_leave(const struct splitter *splitter, const struct ir_instruction *instruction)
 {
-    switch (instruction->operation) {
-    case IR_LOAD:
-    case IR_STORE: return splitter->notes[instruction->operands[0]->index].checked[instruction->access.space] != splitter->piece;
-    case IR_EXTEND_SIGNED:
-    case IR_EXTEND_UNSIGNED: return true;
-    default: return ir_is(instruction, IR_ARITHMETIC) && instruction->type == IR_B64;
-    }
+    if (plan_is_checked_access(instruction))
+        return splitter->notes[instruction->operands[0]->index].checked[instruction->access.space] != splitter->piece;
+    return ir_extends(instruction) || (ir_is(instruction, IR_ARITHMETIC) && instruction->type == IR_B64);
 }
 
 static void start_piece(struct splitter *splitter, struct ir_block *block)
@@ -34,10 +30,12 @@ static void start_piece(struct splitter *splitter, struct ir_block *block)
     splitter->had_effect = splitter->must_end = false;
 }
 
-/* Leaves cost less to make again than to keep. So do GETs, while the SETs at the end of their block are still to come. */
+/* Leaves cost less to make again than to keep. So do GETs, while the SETs at the end of their block are still to come.
+ */
 static bool is_made_where_used(const struct splitter *splitter, const struct ir_instruction *value)
 {
-    return value->block && (ir_is(value, IR_LEAF) || (value->operation == IR_GET && splitter->notes[value->index].whole == splitter->whole));
+    return value->block && (ir_is(value, IR_LEAF) ||
+                            (value->operation == IR_GET && splitter->notes[value->index].whole == splitter->whole));
 }
 
 static void place(struct splitter *splitter, ir_value instruction)
@@ -46,12 +44,13 @@ static void place(struct splitter *splitter, ir_value instruction)
     bool ends = ir_is(instruction, IR_ENDS), waits = ir_is(instruction, IR_WAITS);
     bool is_jump = instruction->operation == IR_JUMP;
     builder->origin = instruction->origin;
-    if ((splitter->must_end && !is_jump) || (waits && builder->block->instructions.count) || (splitter->had_effect && may_leave(splitter, instruction))) {
+    if ((splitter->must_end && !is_jump) || (waits && builder->block->instructions.count) ||
+        (splitter->had_effect && may_leave(splitter, instruction))) {
         struct ir_block *next = ir_new_block(builder->program);
         ir_jump(builder, next);
         start_piece(splitter, next);
     }
-    if (instruction->operation == IR_LOAD || instruction->operation == IR_STORE)
+    if (plan_is_checked_access(instruction))
         splitter->notes[instruction->operands[0]->index].checked[instruction->access.space] = splitter->piece;
     FOR_EACH_OPERAND (operand, instruction) {
         if (!is_made_where_used(splitter, *operand) || (*operand)->block == builder->block)
@@ -74,7 +73,8 @@ static void place(struct splitter *splitter, ir_value instruction)
 
 void plan_split_blocks(struct ir_program *program)
 {
-    struct splitter splitter = {.builder.program = program, .notes = NEW_ARRAY(program->arena, struct note, program->value_count)};
+    struct splitter splitter = {.builder.program = program,
+                                .notes = NEW_ARRAY(program->arena, struct note, program->value_count)};
     __auto_type wholes = program->blocks;
     program->blocks = (__typeof__(wholes)){0};
     FOR_EACH (whole, wholes) {

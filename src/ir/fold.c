@@ -31,11 +31,6 @@ static ir_value fold_constants(struct ir_builder *builder, ir_value instruction)
     return ir_constant(builder, instruction->type, bits);
 }
 
-static bool is_extension(const struct ir_instruction *value)
-{
-    return value->operation == IR_EXTEND_SIGNED || value->operation == IR_EXTEND_UNSIGNED;
-}
-
 static ir_value fold_identity(ir_value instruction)
 {
     ir_value a = instruction->operands[0], b = instruction->operands[instruction->operand_count > 1];
@@ -56,7 +51,7 @@ static ir_value fold_identity(ir_value instruction)
         return is_constant(a, 1) || b == instruction->operands[2] ? b
                : is_constant(a, 0)                                ? instruction->operands[2]
                                                                   : NULL;
-    case IR_TRUNCATE: return is_extension(a) ? a->operands[0] : NULL;
+    case IR_TRUNCATE: return ir_extends(a) ? a->operands[0] : NULL;
     case IR_FLOAT_FLUSH: return a->operation == IR_FLOAT_FLUSH ? a : NULL;
     default: return NULL;
     }

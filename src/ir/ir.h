@@ -202,6 +202,11 @@ static inline bool ir_is_barrier(const struct ir_instruction *instruction)
 _Static_assert(IR_TRUNCATE + 1 == IR_FLOAT_ADD && IR_REDUCE + 1 == IR_BARRIER,
                "operations.def keeps each family together");
 
+static inline bool ir_extends(const struct ir_instruction *instruction)
+{
+    return instruction->operation == IR_EXTEND_SIGNED || instruction->operation == IR_EXTEND_UNSIGNED;
+}
+
 static inline bool ir_shifts(enum ir_operation operation)
 {
     return operation == IR_SHIFT_LEFT || operation == IR_SHIFT_RIGHT_SIGNED || operation == IR_SHIFT_RIGHT_UNSIGNED;

@@ -101,25 +101,26 @@ void memory_copy(const struct warp *warp, unsigned lane, struct location locatio
     }
 }
 
-/* Leaves in `strays` a bit for each lane that is misaligned or outside the extent. */
-CPU_VERSIONS(find_offsets, (struct accesses *restrict accesses, const struct extent *extent, uint32_t *strays),
-             (accesses, extent, strays))
+/* Leaves `strays` zero if every active lane is aligned and within the extent. */
+CPU_VERSIONS(find_offsets,
+             (struct accesses *restrict accesses, const struct extent *extent, uint32_t lanes, uint64_t *strays),
+             (accesses, extent, lanes, strays))
 {
     const struct ir_access *access = &accesses->request.instruction->access;
     const union lanes *addresses = accesses->addresses;
-    uint64_t size = accesses->request.size, shift = access->offset - extent->start;
-    uint64_t limit = extent->size < size ? 0 : extent->size - size + 1, start = extent->start;
-    uint32_t bits = 0;
+    uint64_t size = accesses->request.size, start = extent->start, shift = access->offset - start, found = 0;
     if (access->space < IR_SHARED)
         FOR_ALL_LANES (lane)
             accesses->offsets[lane] = addresses->b64[lane] + shift;
     else
         FOR_ALL_LANES (lane)
             accesses->offsets[lane] = addresses->b32[lane] + (uint32_t)shift;
-    FOR_ALL_LANES (lane)
-        bits |= (uint32_t)((accesses->offsets[lane] >= limit) | (((accesses->offsets[lane] + start) & (size - 1)) != 0))
-                << lane;
-    *strays = bits;
+    /* Sign bits stand in for comparisons, which compilers vectorize poorly at this width. */
+    for (uint64_t lane = 0, last = extent->size - size; lane < WARP_SIZE; lane++) {
+        uint64_t offset = accesses->offsets[lane];
+        found |= ((offset | (last - offset)) >> 63 | ((offset + start) & (size - 1))) & -((uint64_t)lanes >> lane & 1);
+    }
+    *strays = found;
 }
 
 void accesses_prepare(struct accesses *accesses, const struct frame *frame, const struct step *step)
@@ -134,9 +135,9 @@ void accesses_prepare(struct accesses *accesses, const struct frame *frame, cons
     accesses->addresses = frame_at(frame, step->operands[0]);
 
     struct extent extent = access->space < IR_SHARED ? *accesses->cached : own_extent(block, access->space);
-    uint32_t strays;
-    find_offsets_versions[cpu_level()](accesses, &extent, &strays);
-    bool valid = !(strays & frame->lanes) && !(access->space == IR_PARAMETERS && accesses->request.write);
+    uint64_t strays;
+    find_offsets_versions[cpu_level()](accesses, &extent, frame->lanes, &strays);
+    bool valid = !strays && !(access->space == IR_PARAMETERS && accesses->request.write);
     accesses->host = !valid ? NULL : access->space == IR_LOCAL ? frame->warp->local : extent.host;
 }
 

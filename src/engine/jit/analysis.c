@@ -69,8 +69,8 @@ static struct shape pure_shape(struct analysis *analysis, const struct ir_instru
     for (uint32_t index = 0; index < instruction->operand_count; index++)
         scalar &= operands[index].form == FORM_SCALAR;
     struct shape shape = scalar ? shape_compute(&analysis->tables, instruction, operands) : VECTOR_SHAPE;
-    bool extends = instruction->operation == IR_EXTEND_SIGNED || instruction->operation == IR_EXTEND_UNSIGNED;
-    if (extends && scalar && distrusts(version, SIDE_EXIT_WRAPPED) && !shape.known && !shape_is_disjoint(&operands[0]))
+    if (ir_extends(instruction) && scalar && distrusts(version, SIDE_EXIT_WRAPPED) && !shape.known &&
+        !shape_is_disjoint(&operands[0]))
         shape = VECTOR_SHAPE;
     if (instruction->operation == IR_SELECT)
         shape.nan = MAXIMUM(operands[1].nan, operands[2].nan);

@@ -50,10 +50,10 @@ bool support_tears(const struct ir_access *access)
     return access->order != IR_WEAK && access->count > 1 && access->space != IR_SHARED;
 }
 
-/* Elsewhere LLVM writes out a branch for each lane, which is no faster than the interpreter's loop. */
+/* Elsewhere they are slow, or LLVM writes out a branch for each lane. */
 bool support_gathers(const struct ir_access *access)
 {
-    return cpu_level() >= CPU_AVX512 && access->size >= 4 && (access->space != IR_LOCAL || access->size == 4);
+    return cpu_level() >= CPU_AVX512 && access->size >= 4;
 }
 
 bool support_checks_lanes(const struct version *version, enum ir_space space, const struct shape *address)
@@ -89,5 +89,5 @@ enum route support_route(const struct version *version, const struct site *site,
     }
     if (possible && has_rows(version, site, address))
         return ROUTE_ROWS;
-    return possible && support_gathers(access) ? ROUTE_GATHER : ROUTE_INTERPRETER;
+    return possible && !(access->space == IR_LOCAL && site->has_wide) ? ROUTE_GATHER : ROUTE_INTERPRETER;
 }

@@ -8,7 +8,7 @@ if(llvm_version VERSION_LESS 19)
     message(FATAL_ERROR "cusim needs LLVM 19 or later, and ${LLVM_CONFIG} is ${llvm_version}. Set LLVM_CONFIG.")
 endif()
 
-add_executable(cusim-compiler main.c compile.c)
+add_executable(cusim-compiler main.c compile.c defects.c)
 target_include_directories(cusim-compiler SYSTEM PRIVATE ${llvm_includedir})
 target_link_libraries(cusim-compiler cusim_base ${llvm_libfiles})
 set_target_properties(cusim-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}

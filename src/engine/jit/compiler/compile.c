@@ -6,6 +6,8 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
+#include "engine/jit/compiler/defects.h"
+
 bool compiler_open(struct compiler *compiler, const char *passes, LLVMCodeGenOptLevel level,
                    const char *missing_features)
 {
@@ -64,8 +66,10 @@ static bool run_passes(const struct compiler *compiler, LLVMModuleRef module, st
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(module, compiler->passes, compiler->machine, options);
     LLVMDisposePassBuilderOptions(options);
-    if (!error)
+    if (!error) {
+        avoid_defects(module);
         return true;
+    }
     char *message = LLVMGetErrorMessage(error);
     text_format(errors, "%s", message);
     LLVMDisposeErrorMessage(message);

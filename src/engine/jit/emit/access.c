@@ -7,6 +7,7 @@
 
 /* A window may be this many times as large as the data in it, or else this many bytes. */
 enum { SPARSEST_WINDOW = 4, SMALL_WINDOW = 128 };
+enum { PREFETCH_DISTANCE = 2048 };
 
 struct access {
     struct emitter *emitter;
@@ -192,60 +193,41 @@ static void store_last_lane(const struct access *access)
     }
 }
 
-static term lane_pointers(const struct access *access, unsigned element)
+/* The next warps and blocks tend to want what follows, and a warp's work is too long for the CPU to run ahead to it. */
+static void prefetch(const struct access *access, unsigned pieces)
 {
-    struct emitter *emitter = access->emitter;
-    const struct checked_site *checked = access->checked;
-    int64_t offset = access->offset + (int64_t)element * access->memory->size, offsets[WARP_SIZE];
-    if (access->memory->space == IR_LOCAL) {
-        FOR_ALL_LANES (lane)
-            offsets[lane] = offset * WARP_SIZE + lane * (int64_t)sizeof(uint32_t);
-        term rows = emit(emitter, "shl <32 x i32> %s, splat (i32 5)", checked->offsets);
-        return emit(emitter, "getelementptr i8, ptr %s, <32 x i32> %s", checked->host,
-                    emit(emitter, "add <32 x i32> %s, %s", rows, constant_vector(emitter, "i32", WARP_SIZE, offsets)));
+    for (unsigned piece = 0; piece < pieces; piece++) {
+        struct window window = window_at(access, piece, pieces);
+        term pointer = window_pointer(access, &window);
+        for (int64_t line = 0; line < (int64_t)window.width * access->memory->size; line += CACHE_LINE)
+            emit_line(access->emitter, "call void @llvm.prefetch(ptr %s, i32 0, i32 3, i32 1)",
+                      emit_pointer(access->emitter, pointer, PREFETCH_DISTANCE + line));
     }
-    if (checked->route == ROUTE_GATHER)
-        return emit(emitter, "getelementptr i8, ptr %s, %s %s", emit_pointer(emitter, checked->host, offset),
-                    integer_type(emitter, access->address_type, WARP_SIZE), checked->offsets);
-    FOR_ALL_LANES (lane)
-        offsets[lane] = offset + shape_offset(access->shape, access->address_type, lane);
-    term steps = constant_vector(emitter, "i32", WARP_SIZE, offsets);
-    if (access->shape->rows == 1)
-        return emit(emitter, "getelementptr i8, ptr %s, <32 x i32> %s", checked->rows[0], steps);
-    return emit(emitter, "getelementptr i8, <32 x ptr> %s, <32 x i32> %s",
-                emit_rows(emitter, "ptr", checked->rows, access->shape->rows), steps);
 }
 
-static bool emit_load(const struct access *access, const ir_value *results)
+static void emit_load(const struct access *access, const ir_value *results)
 {
     struct emitter *emitter = access->emitter;
     term elements[IR_MAXIMUM_ELEMENTS];
     if (emitter->shapes[access->instruction->index].form == FORM_SCALAR) {
         for (; (*results)->operation == IR_RESULT; results++)
             load_scalars(access, *results);
-        return true;
+        return;
     }
     unsigned pieces = count_windows(access);
     if (pieces && access->memory->space == IR_LOCAL)
         emit_local_load(emitter, access->instruction, elements);
     else if (pieces)
         load_windows(access, pieces, elements);
-    else if (!support_gathers(access->memory))
-        return false;
+
     for (; (*results)->operation == IR_RESULT; results++) {
         unsigned element = (*results)->constant;
-        const char *type = type_name(emitter, access->element, WARP_SIZE);
         define_vector(emitter, *results,
-                      pieces
-                          ? elements[element]
-                          : emit(emitter,
-                                 "call %s @llvm.masked.gather(<32 x ptr> %s, i32 1, <32 x i1> %s, %s zeroinitializer)",
-                                 type, lane_pointers(access, element), emitter->mask, type));
+                      pieces ? elements[element] : emit_gather(emitter, access->instruction, element));
     }
-    return true;
 }
 
-static bool emit_store(const struct access *access)
+static void emit_store(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
     if (access->checked->route == ROUTE_ROWS && shape_is_uniform(access->shape)) {
@@ -253,19 +235,13 @@ static bool emit_store(const struct access *access)
             emit_local_store(emitter, access->instruction);
         else
             store_last_lane(access);
-        return true;
+        return;
     }
     unsigned pieces = count_windows(access);
     if (pieces && store_windows(access, pieces))
-        return true;
-    if (!support_gathers(access->memory))
-        return false;
-    for (unsigned element = 0; element < access->memory->count; element++) {
-        term values = vector_of(emitter, access->instruction->operands[1 + element], true);
-        emit_line(emitter, "call void @llvm.masked.scatter(<32 x %s> %s, <32 x ptr> %s, i32 1, <32 x i1> %s)",
-                  access->element, values, lane_pointers(access, element), emitter->mask);
-    }
-    return true;
+        return;
+    for (unsigned element = 0; element < access->memory->count; element++)
+        emit_scatter(emitter, access->instruction, element);
 }
 
 bool emit_access(struct emitter *emitter, const ir_value *at)
@@ -289,8 +265,13 @@ bool emit_access(struct emitter *emitter, const ir_value *at)
         return false;
     if (access.memory->order >= IR_RELEASE)
         emit_line(emitter, "fence release");
-    bool done = instruction->operation == IR_LOAD ? emit_load(&access, at + 1) : emit_store(&access);
+    if (site->first == instruction && access.memory->space <= IR_GLOBAL && !shape_flat_rows(access.shape))
+        prefetch(&access, count_windows(&access));
+    if (instruction->operation == IR_LOAD)
+        emit_load(&access, at + 1);
+    else
+        emit_store(&access);
     if (access.memory->order == IR_ACQUIRE)
         emit_line(emitter, "fence acquire");
-    return done;
+    return true;
 }

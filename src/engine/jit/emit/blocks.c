@@ -40,6 +40,7 @@ static bool emit_directly(struct emitter *emitter, const ir_value *at)
     case IR_RESULT: return true;
     case IR_LOAD:
     case IR_STORE: return emit_access(emitter, at);
+    case IR_ATOMIC: return emit_atomic(emitter, instruction);
     case IR_FENCE: emit_line(emitter, "fence seq_cst"); return true;
     case IR_ACTIVE_LANES: define_rows(emitter, instruction, &emitter->lanes); return true;
     default: break;
@@ -228,15 +229,19 @@ static void emit_block(struct emitter *emitter, const struct ir_block *block)
     }
 }
 
-static bool *find_observed(struct arena *arena, const struct ir_program *program)
+static void find_uses(struct emitter *emitter, const struct ir_program *program)
 {
-    bool *observed = NEW_ARRAY(arena, bool, program->value_count);
-    FOR_EACH (block, program->blocks)
-        FOR_EACH (instruction, block->instructions)
-            FOR_EACH_OPERAND (operand, instruction)
-                observed[(*operand)->index] |=
+    emitter->used = NEW_ARRAY(emitter->arena, bool, program->value_count);
+    emitter->observed = NEW_ARRAY(emitter->arena, bool, program->value_count);
+    FOR_EACH (block, program->blocks) {
+        FOR_EACH (instruction, block->instructions) {
+            FOR_EACH_OPERAND (operand, instruction) {
+                emitter->used[(*operand)->index] = true;
+                emitter->observed[(*operand)->index] |=
                     (*operand)->block != block || !ir_is(instruction, IR_ARITHMETIC | IR_IGNORES_PAYLOAD);
-    return observed;
+            }
+        }
+    }
 }
 
 void version_emit(const struct version *version, const struct shape *shapes, struct arena *scratch, struct text *text)
@@ -252,15 +257,16 @@ void version_emit(const struct version *version, const struct shape *shapes, str
         .values = NEW_ARRAY(scratch, struct emitted, program->value_count),
         .variables = NEW_ARRAY(scratch, struct emitted, program->variables.count),
         .sites = NEW_ARRAY(scratch, struct checked_site, version->plan->site_count),
-        .observed = find_observed(scratch, program),
     };
+    find_uses(&emitter, program);
     emit_line(&emitter,
               "define i32 @run(ptr align 64 %%warp, ptr align 64 %%block, i32 %%entry, i32 %%lanes) nounwind {\n"
               "start:\n"
               "%%stop = alloca i32\n"
               "%%active = alloca i32\n"
               "%%modes = alloca <2 x i32>\n"
-              "%%exchange = alloca <32 x i32>, align 16\n"
+              "%%offsets = alloca <32 x i64>, align 16\n"
+              "%%exchange = alloca <32 x i64>, align 16\n"
               "store i32 %%lanes, ptr %%active\n"
               "switch i32 %%entry, label %%block0 [");
     FOR_EACH (block, program->blocks)

@@ -36,7 +36,7 @@ struct emitter {
     uint32_t names, run;
     struct emitted *values, *variables;
     struct checked_site *sites;
-    bool *observed; /* By value index: something may see the bits of its NaNs. */
+    bool *used, *observed; /* By value index. Observed: something may see the bits of its NaNs. */
 
     const struct ir_block *block;
     term lanes, mask;    /* The active ones, as i32 and as <32 x i1>. */
@@ -82,9 +82,10 @@ void emit_keep(struct emitter *emitter, ir_value value);
 /* Has the interpreter run the instruction at `at`, and defines it or its RESULTs. */
 void emit_interpreted(struct emitter *emitter, const ir_value *at);
 
-/* These three are false if the instruction must be interpreted. */
+/* These four are false if the instruction must be interpreted. */
 bool emit_pure(struct emitter *emitter, ir_value instruction);
 bool emit_access(struct emitter *emitter, const ir_value *at);
+bool emit_atomic(struct emitter *emitter, ir_value atomic);
 bool emit_collective(struct emitter *emitter, ir_value instruction);
 
 /* rounding.c: a vector result with directed rounding, as floats, or NULL if this CPU has no such instruction. */
@@ -92,6 +93,9 @@ term emit_directed(struct emitter *emitter, ir_value instruction, const term *fl
 /* local.c, for a site that is checked. */
 void emit_local_load(struct emitter *emitter, ir_value load, term *elements);
 void emit_local_store(struct emitter *emitter, ir_value store);
+/* scattered.c, likewise. */
+term emit_gather(struct emitter *emitter, ir_value load, unsigned element);
+void emit_scatter(struct emitter *emitter, ir_value store, unsigned element);
 /* bounds.c */
 struct checked_site emit_site_check(struct emitter *emitter, const struct site *site);
 

@@ -135,7 +135,7 @@ static void emit_scalars(struct emitter *emitter, ir_value instruction, const ch
 {
     unsigned rows = emitter->shapes[instruction->index].rows;
     term scalars[MOST_ROWS];
-    if (instruction->operation == IR_EXTEND_SIGNED || instruction->operation == IR_EXTEND_UNSIGNED)
+    if (ir_extends(instruction))
         require_no_wrap(emitter, instruction);
     for (unsigned row = 0; row < rows; row++) {
         struct expansion expansion = {.emitter = emitter, .instruction = instruction};

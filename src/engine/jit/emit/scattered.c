@@ -1,0 +1,142 @@
+/* Accesses whose lanes lie anywhere in an extent: by the CPU's gathers, or else by a loop over the active lanes. */
+#include "engine/jit/emit/emitter.h"
+
+/* Each lane's offset from `*base`, for this element of the access. */
+static term lane_offsets(struct emitter *emitter, ir_value instruction, unsigned element, term *base)
+{
+    const struct site *site = emitter->plan->site_of[instruction->index];
+    const struct checked_site *checked = &emitter->sites[site->index];
+    ir_value address = instruction->operands[0];
+    int64_t offset = instruction->access.offset - site->lowest + (int64_t)element * instruction->access.size,
+            steps[WARP_SIZE];
+    *base = checked->host;
+    if (instruction->access.space == IR_LOCAL) {
+        FOR_ALL_LANES (lane)
+            steps[lane] = lane * (int64_t)sizeof(uint32_t);
+        term local = emit(emitter, "add <32 x i32> %s, splat (i32 %d)", checked->offsets, (int32_t)offset);
+        term words = emit(emitter, "shl <32 x i32> %s, splat (i32 5)",
+                          emit(emitter, "and <32 x i32> %s, splat (i32 -4)", local));
+        term within = emit(emitter, "and <32 x i32> %s, splat (i32 3)", local);
+        return emit(emitter, "or <32 x i32> %s, %s", emit(emitter, "or <32 x i32> %s, %s", words, within),
+                    constant_vector(emitter, "i32", WARP_SIZE, steps));
+    }
+    if (checked->route == ROUTE_GATHER) {
+        *base = emit_pointer(emitter, checked->host, offset);
+        return checked->offsets;
+    }
+    const struct shape *shape = shape_of(emitter, address);
+    const char *element_type = integer_element(address->type);
+    term rows[MOST_ROWS] = {"0"}, first = emit(emitter, "ptrtoint ptr %s to %s", checked->rows[0], element_type);
+    for (unsigned row = 1; row < shape->rows; row++)
+        rows[row] = emit(emitter, "sub %s %s, %s", element_type,
+                         emit(emitter, "ptrtoint ptr %s to %s", checked->rows[row], element_type), first);
+    FOR_ALL_LANES (lane)
+        steps[lane] = offset + shape_offset(shape, address->type, lane);
+    *base = checked->rows[0];
+    return emit(emitter, "add <32 x %s> %s, %s", element_type, emit_rows(emitter, element_type, rows, shape->rows),
+                constant_vector(emitter, element_type, WARP_SIZE, steps));
+}
+
+/* A loop in which the lanes' offsets and values pass through the stack. */
+struct lane_loop {
+    uint32_t name;
+    term pointer;
+    term value; /* Points to the lane's. */
+};
+
+static struct lane_loop begin_loop(struct emitter *emitter, ir_value instruction, unsigned element)
+{
+    const char *offset_type = integer_element(instruction->operands[0]->type);
+    term base, offsets = lane_offsets(emitter, instruction, element, &base);
+    struct lane_loop loop = {.name = emitter->names++};
+    emit_line(emitter, "store <32 x %s> %s, ptr %%offsets, align 16", offset_type, offsets);
+    emit_line(emitter, "br label %%before%1$u\nbefore%1$u:\nbr label %%loop%1$u\nloop%1$u:", loop.name);
+    emit_line(emitter, "%%rest%1$u = phi i32 [%2$s, %%before%1$u], [%%fewer%1$u, %%loop%1$u]", loop.name,
+              emitter->masked ? emitter->lanes : "0");
+    term lane = emitter->masked ? emit(emitter, "call i32 @llvm.cttz(i32 %%rest%u, i1 true)", loop.name)
+                                : arena_format(emitter->arena, "%%rest%u", loop.name);
+    lane = emit(emitter, "zext i32 %s to i64", lane);
+    term offset = emit_field(emitter, offset_type,
+                             emit(emitter, "getelementptr %s, ptr %%offsets, i64 %s", offset_type, lane), 0);
+    loop.pointer = emit(emitter, "getelementptr i8, ptr %s, %s %s", base, offset_type, offset);
+    loop.value = emit(emitter, "getelementptr %s, ptr %%exchange, i64 %s",
+                      integer_element(ir_element_type(&instruction->access)), lane);
+    return loop;
+}
+
+static void end_loop(struct emitter *emitter, struct lane_loop loop)
+{
+    if (emitter->masked)
+        emit_line(emitter, "%%fewer%1$u = and i32 %%rest%1$u, %2$s", loop.name,
+                  emit(emitter, "add i32 %%rest%u, -1", loop.name));
+    else
+        emit_line(emitter, "%%fewer%1$u = add i32 %%rest%1$u, 1", loop.name);
+    term done = emit(emitter, "icmp eq i32 %%fewer%u, %d", loop.name, emitter->masked ? 0 : WARP_SIZE);
+    emit_line(emitter, "br i1 %1$s, label %%after%2$u, label %%loop%2$u\nafter%2$u:", done, loop.name);
+}
+
+static term gather_pointers(struct emitter *emitter, ir_value instruction, unsigned element)
+{
+    term base, offsets = lane_offsets(emitter, instruction, element, &base);
+    return emit(emitter, "getelementptr i8, ptr %s, %s %s", base,
+                integer_type(emitter, instruction->operands[0]->type, WARP_SIZE), offsets);
+}
+
+term emit_gather(struct emitter *emitter, ir_value load, unsigned element)
+{
+    enum ir_type type = ir_element_type(&load->access);
+    const char *vector = integer_type(emitter, type, WARP_SIZE);
+    if (support_gathers(&load->access))
+        return emit(emitter, "call %s @llvm.masked.gather(<32 x ptr> %s, i32 1, <32 x i1> %s, %s zeroinitializer)",
+                    vector, gather_pointers(emitter, load, element), emitter->mask, vector);
+    struct lane_loop loop = begin_loop(emitter, load, element);
+    term bits = emit(emitter, "load i%d, ptr %s, align 1", 8 * load->access.size, loop.pointer);
+    bits = load->access.size < 4 ? emit(emitter, "zext i%d %s to i32", 8 * load->access.size, bits) : bits;
+    emit_set_field(emitter, integer_element(type), loop.value, 0, bits);
+    end_loop(emitter, loop);
+    return emit_field(emitter, vector, "%exchange", 0);
+}
+
+void emit_scatter(struct emitter *emitter, ir_value store, unsigned element)
+{
+    ir_value value = store->operands[1 + element];
+    const char *vector = integer_type(emitter, value->type, WARP_SIZE);
+    term values = vector_of(emitter, value, true);
+    if (support_gathers(&store->access)) {
+        emit_line(emitter, "call void @llvm.masked.scatter(%s %s, <32 x ptr> %s, i32 1, <32 x i1> %s)", vector, values,
+                  gather_pointers(emitter, store, element), emitter->mask);
+        return;
+    }
+    emit_set_field(emitter, vector, "%exchange", 0, values);
+    struct lane_loop loop = begin_loop(emitter, store, element);
+    term bits = emit_field(emitter, integer_element(value->type), loop.value, 0);
+    bits = store->access.size < 4 ? emit(emitter, "trunc i32 %s to i%d", bits, 8 * store->access.size) : bits;
+    emit_line(emitter, "store i%d %s, ptr %s, align 1", 8 * store->access.size, bits, loop.pointer);
+    end_loop(emitter, loop);
+}
+
+bool emit_atomic(struct emitter *emitter, ir_value atomic)
+{
+    const struct site *site = emitter->plan->site_of[atomic->index];
+    if (!plan_is_plain_atomic(atomic))
+        return false;
+    if (site->first == atomic)
+        emitter->sites[site->index] = emit_site_check(emitter, site);
+    if (emitter->sites[site->index].route == ROUTE_INTERPRETER)
+        return false;
+    ir_value operand = atomic->operands[1];
+    const char *element = integer_element(atomic->type), *vector = integer_type(emitter, atomic->type, WARP_SIZE);
+    term addend = shape_is_uniform(shape_of(emitter, operand)) ? lane_of(emitter, operand, 0, true) : NULL;
+    if (!addend)
+        emit_set_field(emitter, vector, "%exchange", 0, vector_of(emitter, operand, true));
+    struct lane_loop loop = begin_loop(emitter, atomic, 0);
+    term old = emit_field(emitter, element, loop.pointer, 0);
+    emit_set_field(
+        emitter, element, loop.pointer, 0,
+        emit(emitter, "add %s %s, %s", element, old, addend ? addend : emit_field(emitter, element, loop.value, 0)));
+    if (emitter->used[atomic->index])
+        emit_set_field(emitter, element, loop.value, 0, old);
+    end_loop(emitter, loop);
+    define_vector(emitter, atomic, emit_field(emitter, vector, "%exchange", 0));
+    return true;
+}
