@@ -3,6 +3,8 @@
  * The lanes that run together have taken the same path, so shapes follow from operands alone. The one exception is a
  * cell that is written while other lanes wait with their own values in it: it must be a vector. Shapes only ever get
  * less telling, so the iteration ends. */
+#include <string.h>
+
 #include "engine/jit/shape.h"
 #include "engine/jit/support.h"
 
@@ -11,7 +13,7 @@ struct analysis {
     struct shape_tables tables;
     struct shape *shapes;
     struct shape threads[3];
-    bool *diverges;
+    bool *varies, *may_diverge; /* By block. */
     bool changed;
 };
 
@@ -144,7 +146,7 @@ static void sweep(struct analysis *analysis)
             if (cell != IR_NO_CELL)
                 widen(analysis, cell, shape);
             if (instruction->operation == IR_BRANCH && shape.form != FORM_UNSEEN && !shape_is_uniform(&shape))
-                analysis->diverges[block->index] = analysis->version->specialization.masked;
+                analysis->varies[block->index] = true;
         }
     }
 }
@@ -172,9 +174,29 @@ static void widen_contested(struct analysis *analysis)
     }
 }
 
+static void settle(struct analysis *analysis)
+{
+    struct version *version = analysis->version;
+    do {
+        do {
+            analysis->changed = false;
+            sweep(analysis);
+        } while (analysis->changed);
+        for (uint32_t index = 0; index < version->plan->program->blocks.count; index++) {
+            bool diverges = analysis->varies[index] && analysis->may_diverge[index];
+            analysis->changed |= diverges != version->diverges[index];
+            version->diverges[index] = diverges;
+        }
+        if (analysis->changed)
+            version->waiting = plan_waiting(&version->arena, version->plan, version->diverges);
+        widen_contested(analysis);
+    } while (analysis->changed);
+}
+
 static bool carries_on(const struct version *version, const struct ir_block *block)
 {
-    if (!block->index || block->sources.count != 1 || block->sources.items[0]->index + 1 != block->index)
+    if (!block->index || block->sources.count != 1 || block->sources.items[0]->index + 1 != block->index ||
+        version->waiting.since[block->index] != NO_BLOCK)
         return false;
     const struct ir_block *source = block->sources.items[0];
     ir_value wait = waiting_instruction(source);
@@ -192,19 +214,21 @@ const struct shape *version_analyze(struct version *version)
         .version = version,
         .tables.arena = arena,
         .shapes = NEW_ARRAY(arena, struct shape, program->value_count),
-        .diverges = NEW_ARRAY(arena, bool, program->blocks.count),
+        .varies = NEW_ARRAY(arena, bool, program->blocks.count),
+        .may_diverge = NEW_ARRAY(arena, bool, program->blocks.count),
     };
     version->cells = NEW_ARRAY(arena, struct shape, version->plan->liveness.cells.count);
     for (unsigned axis = 0; axis < 3; axis++)
         analysis.threads[axis] = thread_shape(&analysis.tables, version->specialization.block, axis);
-    do {
-        do {
-            analysis.changed = false;
-            sweep(&analysis);
-        } while (analysis.changed);
-        version->waiting = plan_waiting(arena, version->plan, analysis.diverges);
-        widen_contested(&analysis);
-    } while (analysis.changed);
+    version->diverges = NEW_ARRAY(arena, bool, program->blocks.count);
+    version->waiting = plan_waiting(arena, version->plan, version->diverges);
+    if (version->specialization.masked) {
+        memset(analysis.may_diverge, true, program->blocks.count);
+    } else {
+        settle(&analysis);
+        version_find_detours(version, analysis.varies, analysis.may_diverge);
+    }
+    settle(&analysis);
 
     version->enterable = NEW_ARRAY(arena, bool, program->blocks.count);
     FOR_EACH (block, program->blocks)

@@ -56,9 +56,10 @@ bool support_gathers(const struct ir_access *access)
     return cpu_level() >= CPU_AVX512 && access->size >= 4;
 }
 
-bool support_checks_lanes(const struct version *version, enum ir_space space, const struct shape *address)
+bool support_checks_lanes(const struct version *version, const struct site *site, const struct shape *address)
 {
-    return version->specialization.masked && (space == IR_SHARED || space == IR_CLUSTER_SHARED) &&
+    enum ir_space space = site->first->access.space;
+    return runs_masked(version, site->first->block) && (space == IR_SHARED || space == IR_CLUSTER_SHARED) &&
            address->offsets != no_offsets;
 }
 
@@ -72,7 +73,7 @@ static bool has_rows(const struct version *version, const struct site *site, con
             return false;
     struct spread spread = shape_spread(address, ir_address_type(space), 0, WARP_SIZE);
     return spread_is_narrow(spread) &&
-           (!support_checks_lanes(version, space, address) || spread.highest - spread.lowest <= SHARED_PADDING);
+           (!support_checks_lanes(version, site, address) || spread.highest - spread.lowest <= SHARED_PADDING);
 }
 
 enum route support_route(const struct version *version, const struct site *site, const struct shape *address)

@@ -1,7 +1,8 @@
 /* One compilation of a kernel, for one shape of block.
  *
- * The converged version runs all 32 lanes together and leaves when they part. The masked one runs any lanes, earliest
- * block first. Both keep a value as a few scalars wherever its lanes differ only by constants. */
+ * The converged version runs all 32 lanes together, and leaves when they part for more than a detour. The masked one
+ * runs any lanes, earliest block first. Both keep a value as a few scalars wherever its lanes differ only by constants.
+ */
 #pragma once
 #include "engine/jit/native.h"
 #include "engine/plan.h"
@@ -51,6 +52,7 @@ struct version {
     const struct kernel *kernel;
     const struct plan *plan;
     struct shape *cells;
+    bool *diverges; /* By block: its branch may part the lanes without leaving the version. */
     struct waiting waiting;
     bool *enterable; /* By block. The others carry on from the block before, with values in the CPU's registers. */
     struct arena arena;
@@ -60,6 +62,14 @@ struct version {
 /* Both run inside arena_try(), of the version's arena and of `scratch`. The shapes are by value index. */
 const struct shape *version_analyze(struct version *version);
 void version_emit(const struct version *version, const struct shape *shapes, struct arena *scratch, struct text *text);
+
+/* Marks the blocks of the converged version in which lanes may part, given those whose branches vary. */
+void version_find_detours(const struct version *version, const bool *varies, bool *may_diverge);
+
+static inline bool runs_masked(const struct version *version, const struct ir_block *block)
+{
+    return version->specialization.masked || version->waiting.nearest[block->index] != NO_BLOCK;
+}
 
 /* May other lanes wait with their own values in the cell while this block writes it? */
 bool version_is_contested(const struct version *version, uint32_t cell, uint32_t writer);

@@ -132,19 +132,38 @@ static bool assign_lanes(const struct access *access, const struct window *windo
     return distinct;
 }
 
+static void store_masked(const struct access *access, unsigned width, term data, term pointer, term mask, bool is_dense)
+{
+    struct emitter *emitter = access->emitter;
+    const char *type = type_name(emitter, access->element, width);
+    bool tests_mask = is_dense && cpu_level() < CPU_AVX512; /* Before that, a masked store can be very slow. */
+    uint32_t name = emitter->names++;
+    if (tests_mask) {
+        emit_line(emitter, "br i1 %1$s, label %%all%2$u, label %%some%2$u\nall%2$u:",
+                  emit(emitter, "icmp eq i32 %s, -1", emitter->lanes), name);
+        emit_line(emitter, "store %1$s %2$s, ptr %3$s, align 1\nbr label %%stored%4$u\nsome%4$u:", type, data, pointer,
+                  name);
+    }
+    emit_line(emitter, "call void @llvm.masked.store(%s %s, ptr %s, i32 1, <%u x i1> %s)", type, data, pointer, width,
+              mask);
+    if (tests_mask)
+        emit_line(emitter, "br label %%stored%1$u\nstored%1$u:", name);
+}
+
 static bool store_windows(const struct access *access, unsigned pieces)
 {
     enum { WIDEST = SPARSEST_WINDOW * WARP_SIZE * IR_MAXIMUM_ELEMENTS };
     struct emitter *emitter = access->emitter;
     int64_t lanes[WIDEST], sources[WIDEST];
-    bool is_shared = access->memory->space >= IR_SHARED, whole = !emitter->masked;
+    bool is_shared = access->memory->space >= IR_SHARED, is_dense = true;
     for (unsigned piece = 0; piece < pieces; piece++) {
         struct window window = window_at(access, piece, pieces);
         if (!assign_lanes(access, &window, lanes, sources) && emitter->masked)
             return false;
         for (unsigned index = 0; index < window.width; index++)
-            whole &= sources[index] >= 0;
+            is_dense &= sources[index] >= 0;
     }
+    bool whole = is_dense && !emitter->masked;
     if (!whole && !is_shared && cpu_level() < (access->memory->size < 4 ? CPU_AVX512 : CPU_AVX2))
         return false;
 
@@ -164,8 +183,7 @@ static bool store_windows(const struct access *access, unsigned pieces)
                         ? NULL
                         : emit_shuffle(emitter, "i1", WARP_SIZE, emitter->mask, "zeroinitializer", window.width, lanes);
         if (mask && !is_shared) {
-            emit_line(emitter, "call void @llvm.masked.store(%s %s, ptr %s, i32 1, <%u x i1> %s)", type, data, pointer,
-                      window.width, mask);
+            store_masked(access, window.width, data, pointer, mask, is_dense);
             continue;
         }
         /* No other worker writes this memory, and some CPUs are slow at masked stores. */

@@ -119,7 +119,7 @@ static void emit_park(struct emitter *emitter, term lanes, const struct ir_block
 static void emit_edge(struct emitter *emitter, term lanes, const struct ir_block *target, bool may_be_none)
 {
     uint32_t source = emitter->block->index;
-    if (!emitter->masked) {
+    if (!emitter->masked && !may_be_none) {
         emit_line(emitter, "br label %%block%u", target->index);
     } else if (only_exits(target) || emitter->version->waiting.nearest[source] <= target->index) {
         emit_park(emitter, lanes, target);
@@ -146,7 +146,7 @@ static void emit_branch(struct emitter *emitter, ir_value branch)
         return;
     }
     term taken = emit(emitter, "bitcast <32 x i1> %s to i32", vector_of(emitter, branch->operands[0], true));
-    if (!emitter->masked) {
+    if (!emitter->version->diverges[index]) {
         emit_line(
             emitter,
             "switch i32 %s, label %%parted%u [i32 -1, label %%block%u i32 0, label %%block%u], !prof !1\nparted%u:",
@@ -216,8 +216,9 @@ static void emit_block(struct emitter *emitter, const struct ir_block *block)
                   label_after(emitter, index));
     }
     emit_line(emitter, "block%u:", index);
-    if (emitter->version->enterable[index]) {
-        emitter->run++;
+    emitter->masked = runs_masked(emitter->version, block);
+    emitter->run += emitter->version->enterable[index];
+    if (emitter->version->enterable[index] || emitter->version->diverges[index - 1]) {
         emitter->lanes = emitter->masked ? emit(emitter, "load i32, ptr %%active") : "-1";
         emitter->mask =
             emitter->masked ? emit(emitter, "bitcast i32 %s to <32 x i1>", emitter->lanes) : "splat (i1 true)";
@@ -253,7 +254,7 @@ void version_emit(const struct version *version, const struct shape *shapes, str
         .version = version,
         .plan = version->plan,
         .shapes = shapes,
-        .masked = version->specialization.masked,
+
         .values = NEW_ARRAY(scratch, struct emitted, program->value_count),
         .variables = NEW_ARRAY(scratch, struct emitted, program->variables.count),
         .sites = NEW_ARRAY(scratch, struct checked_site, version->plan->site_count),

@@ -103,14 +103,13 @@ static term check_row(struct emitter *emitter, const struct site *site, const st
 
 struct checked_site emit_site_check(struct emitter *emitter, const struct site *site)
 {
-    enum ir_space space = site->first->access.space;
     const struct shape *shape = shape_of(emitter, site->first->operands[0]);
     struct checked_site checked = {.route = support_route(emitter->version, site, shape)};
     if (checked.route == ROUTE_INTERPRETER)
         return checked;
     struct region region = find_region(emitter, site);
     checked.host = region.host;
-    if (checked.route == ROUTE_GATHER || support_checks_lanes(emitter->version, space, shape))
+    if (checked.route == ROUTE_GATHER || support_checks_lanes(emitter->version, site, shape))
         checked.offsets = check_lanes(emitter, site, &region);
     for (unsigned row = 0; checked.route == ROUTE_ROWS && row < shape->rows; row++)
         checked.rows[row] = check_row(emitter, site, &region, row, checked.offsets);

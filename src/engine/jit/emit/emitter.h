@@ -32,13 +32,13 @@ struct emitter {
     const struct version *version;
     const struct plan *plan;
     const struct shape *shapes;
-    bool masked;
     uint32_t names, run;
     struct emitted *values, *variables;
     struct checked_site *sites;
     bool *used, *observed; /* By value index. Observed: something may see the bits of its NaNs. */
 
     const struct ir_block *block;
+    bool masked;
     term lanes, mask;    /* The active ones, as i32 and as <32 x i1>. */
     uint32_t side_exits; /* A bit for each that this block uses. */
 };
