@@ -3,13 +3,17 @@
 #include "engine/state.h"
 #include "ir/passes.h"
 
-static void add_to_site(struct site *site, const struct ir_instruction *instruction)
+static void add_to_site(struct site *site, const struct ir_instruction *instruction,
+                        const struct ir_instruction *last_effect)
 {
     const struct ir_access *access = &instruction->access;
     uint32_t bytes = access->size * access->count;
     site->lowest = MINIMUM(site->lowest, access->offset);
     site->end = MAXIMUM(site->end, (int64_t)access->offset + bytes);
     site->writes |= instruction->operation != IR_LOAD;
+    site->elements += access->count;
+    site->is_snapshot &= !site->writes && access->order == IR_WEAK && access->size == site->first->access.size &&
+                         last_effect == site->last_effect;
     site->has_wide |= access->size == 8;
     site->contradictory |=
         ((uint32_t)access->offset - (uint32_t)site->aligned_offset) % MINIMUM(bytes, site->alignment) != 0;
@@ -23,11 +27,13 @@ static void find_sites(struct plan *plan)
 {
     struct arena *arena = plan->program->arena;
     struct map sites = {0};
+    ir_value last_effect = NULL;
     plan->site_of = NEW_ARRAY(arena, struct site *, plan->program->value_count);
     FOR_EACH (block, plan->program->blocks) {
         plan->instruction_count += block->instructions.count;
         plan->polls |= ir_terminator(block)->operation == IR_SPIN && ir_terminator(block)->polling == IR_POLLS_ANYONE;
         FOR_EACH (instruction, block->instructions) {
+            last_effect = ir_is(instruction, IR_EFFECT) ? instruction : last_effect;
             if (!ir_is(instruction, IR_ACCESSES))
                 continue;
             uint32_t key[] = {block->index, instruction->operands[0]->index, instruction->access.space,
@@ -38,11 +44,13 @@ static void find_sites(struct plan *plan)
                                     .first = instruction,
                                     .lowest = INT64_MAX,
                                     .end = INT64_MIN,
-                                    .alignment = 1};
+                                    .alignment = 1,
+                                    .is_snapshot = true,
+                                    .last_effect = last_effect};
                 *place = arena_copy(arena, &site, sizeof site);
             }
             plan->site_of[instruction->index] = *place;
-            add_to_site(*place, instruction);
+            add_to_site(*place, instruction, last_effect);
         }
     }
 }

@@ -17,10 +17,13 @@ enum { SHARED_PADDING = 1024, MOST_ROWS = 4 };
 struct site {
     uint32_t index;
     ir_value first;
-    int64_t lowest, end; /* The offsets that they touch. */
-    uint32_t alignment;  /* The address plus `aligned_offset` must be a multiple of it. */
+    ir_value last_effect; /* At its first access. */
+    int64_t lowest, end;  /* The offsets that they touch. */
+    uint32_t alignment;   /* The address plus `aligned_offset` must be a multiple of it. */
     int32_t aligned_offset;
+    uint32_t elements;
     bool writes;
+    bool is_snapshot;   /* Weak loads of one size, with no effect between them: they may all be made at once. */
     bool has_wide;      /* Elements of 8 bytes, whose words lie apart in local memory. */
     bool contradictory; /* No address aligns them all. */
 };

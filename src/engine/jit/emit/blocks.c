@@ -266,10 +266,11 @@ void version_emit(const struct version *version, const struct shape *shapes, str
               "%%stop = alloca i32\n"
               "%%active = alloca i32\n"
               "%%modes = alloca <2 x i32>\n"
-              "%%offsets = alloca <32 x i64>, align 16\n"
-              "%%exchange = alloca <32 x i64>, align 16\n"
+              "%%offsets = alloca <32 x i64>, align 64\n"
+              "%%exchange = alloca [%d x i8], align 64\n"
               "store i32 %%lanes, ptr %%active\n"
-              "switch i32 %%entry, label %%block0 [");
+              "switch i32 %%entry, label %%block0 [",
+              WARP_SIZE * LARGEST_STAGE);
     FOR_EACH (block, program->blocks)
         if (block->index && version->enterable[block->index])
             emit_line(&emitter, "i32 %u, label %%block%u", block->index, block->index);

@@ -7,6 +7,8 @@
 #include "engine/jit/support.h"
 #include "engine/kernel.h"
 
+enum { LARGEST_STAGE = 32 }; /* Bytes for each lane in %exchange. */
+
 /* An LLVM operand without its type: a register's name or a constant. */
 typedef const char *term;
 
@@ -24,6 +26,7 @@ struct checked_site {
     term host;
     term rows[MOST_ROWS]; /* ROUTE_ROWS: a pointer for each row's scalar; in local memory, the address. */
     term offsets;         /* ROUTE_GATHER: a vector of offsets from `host`. */
+    term staged;          /* All that its loads give, once one of them has fetched it. */
 };
 
 struct emitter {

@@ -1,4 +1,6 @@
 /* Accesses whose lanes lie anywhere in an extent: by the CPU's gathers, or else by a loop over the active lanes. */
+#include <inttypes.h>
+
 #include "engine/jit/emit/emitter.h"
 
 /* Each lane's offset from `*base`, for this element of the access. */
@@ -82,8 +84,79 @@ static term gather_pointers(struct emitter *emitter, ir_value instruction, unsig
                 integer_type(emitter, instruction->operands[0]->type, WARP_SIZE), offsets);
 }
 
+/* Neighbouring elements, as of a structure or an unrolled loop, cost one copy for each lane and not a gather each. */
+static bool is_worth_staging(const struct site *site)
+{
+    const struct ir_access *access = &site->first->access;
+    int64_t bytes = site->end - site->lowest;
+    return site->is_snapshot && access->space != IR_LOCAL && site->elements > 1 && bytes <= LARGEST_STAGE &&
+           bytes <= 2 * (int64_t)site->elements * access->size;
+}
+
+static unsigned staged_width(const struct site *site)
+{
+    unsigned width = 1;
+    while (width * site->first->access.size < site->end - site->lowest)
+        width *= 2;
+    return width;
+}
+
+/* All that the site reads, lane after lane. Inactive lanes repeat an active one, so that the loop has a fixed length.
+ */
+static term stage(struct emitter *emitter, const struct site *site)
+{
+    enum { UNROLLED = 8 };
+    ir_value load = site->first;
+    const char *offset_type = integer_element(load->operands[0]->type);
+    int64_t bytes = site->end - site->lowest, stride = (int64_t)staged_width(site) * load->access.size;
+    term base, offsets = lane_offsets(emitter, load, 0, &base);
+    base = emit_pointer(emitter, base, site->lowest - load->access.offset);
+    if (emitter->masked) {
+        term lane = emit(emitter, "call i32 @llvm.cttz(i32 %s, i1 true)", emitter->lanes);
+        term valid = emit_splat(emitter, offset_type, WARP_SIZE,
+                                emit(emitter, "extractelement <32 x %s> %s, i32 %s", offset_type, offsets, lane));
+        offsets = emit(emitter, "select <32 x i1> %1$s, <32 x %2$s> %3$s, <32 x %2$s> %4$s", emitter->mask, offset_type,
+                       offsets, valid);
+    }
+    uint32_t name = emitter->names++;
+    emit_line(emitter, "store <32 x %s> %s, ptr %%offsets, align 16", offset_type, offsets);
+    emit_line(emitter, "br label %%before%1$u\nbefore%1$u:\nbr label %%loop%1$u\nloop%1$u:", name);
+    emit_line(emitter, "%%lane%1$u = phi i64 [0, %%before%1$u], [%%further%1$u, %%loop%1$u]", name);
+    term sources = emit(emitter, "getelementptr %s, ptr %%offsets, i64 %%lane%u", offset_type, name);
+    term targets = emit(emitter, "getelementptr [%" PRId64 " x i8], ptr %%exchange, i64 %%lane%u", stride, name);
+    for (unsigned lane = 0; lane < UNROLLED; lane++) {
+        term offset = emit_field(emitter, offset_type, sources, lane * ir_bits(load->operands[0]->type) / 8);
+        term source = emit(emitter, "getelementptr i8, ptr %s, %s %s", base, offset_type, offset);
+        emit_line(emitter, "call void @llvm.memcpy.inline(ptr %s, ptr %s, i64 %" PRId64 ", i1 false)",
+                  emit_pointer(emitter, targets, lane * stride), source, bytes);
+    }
+    emit_line(emitter, "%%further%1$u = add i64 %%lane%1$u, %2$d", name, UNROLLED);
+    emit_line(emitter, "br i1 %1$s, label %%after%2$u, label %%loop%2$u\nafter%2$u:",
+              emit(emitter, "icmp eq i64 %%further%u, 32", name), name);
+    return emit(emitter, "load <%u x i%d>, ptr %%exchange, align 16", WARP_SIZE * staged_width(site),
+                8 * load->access.size);
+}
+
+static term take_staged(struct emitter *emitter, ir_value load, unsigned element)
+{
+    const struct site *site = emitter->plan->site_of[load->index];
+    struct checked_site *checked = &emitter->sites[site->index];
+    const char *type = arena_format(emitter->arena, "i%d", 8 * load->access.size);
+    if (!checked->staged)
+        checked->staged = stage(emitter, site);
+    int64_t indexes[WARP_SIZE];
+    FOR_ALL_LANES (lane)
+        indexes[lane] =
+            (int64_t)lane * staged_width(site) + (load->access.offset - site->lowest) / load->access.size + element;
+    term values =
+        emit_shuffle(emitter, type, WARP_SIZE * staged_width(site), checked->staged, NULL, WARP_SIZE, indexes);
+    return load->access.size < 4 ? emit(emitter, "zext <32 x %s> %s to <32 x i32>", type, values) : values;
+}
+
 term emit_gather(struct emitter *emitter, ir_value load, unsigned element)
 {
+    if (is_worth_staging(emitter->plan->site_of[load->index]))
+        return take_staged(emitter, load, element);
     enum ir_type type = ir_element_type(&load->access);
     const char *vector = integer_type(emitter, type, WARP_SIZE);
     if (support_gathers(&load->access))
