@@ -147,7 +147,9 @@ void kernel_report_fault(const struct task *task, const struct fault *fault)
         text_format(&text, ", in block (%u,%u,%u), thread (%u,%u,%u)", fault->block[0], fault->block[1],
                     fault->block[2], fault->thread[0], fault->thread[1], fault->thread[2]);
     text_format(&text, ".");
-    if (fault->kind == IR_FAULT_INVALID_FUNCTION)
+    if (fault->advice)
+        text_format(&text, " %s", fault->advice);
+    else if (fault->kind == IR_FAULT_INVALID_FUNCTION)
         describe_call(&text, function, fault->address);
     else if (fault->kind == IR_FAULT_STACK_OVERFLOW)
         text_format(&text, " Raise cudaLimitStackSize from %u, or recurse less deeply.", task->launch.stack_limit);

@@ -22,6 +22,7 @@ struct fault {
     enum ir_space space;
     uint32_t size; /* Of a bad access, else 0. */
     bool write;
+    const char *advice; /* A built-in's sentence on the cause, or NULL. */
 };
 
 /* What the built-ins keep for each context: the printf buffer, the heap and the like (builtins/services.h). */

@@ -9,8 +9,9 @@
 const struct launch *call_launch(const struct ir_call *call);
 uint64_t call_special(const struct ir_call *call, unsigned lane, enum ir_special special);
 
-/* These four end the kernel on a fault and do not return, so hold no lock and own no memory across them. */
+/* These five end the kernel on a fault and do not return, so hold no lock and own no memory across them. */
 _Noreturn void call_fault(const struct ir_call *call, unsigned lane, enum ir_fault kind, uint64_t address);
+_Noreturn void call_refuse(const struct ir_call *call, unsigned lane, enum ir_fault kind, const char *advice);
 /* The host memory behind `size` bytes of any space but local. `alignment` is a power of two. */
 void *call_locate(const struct ir_call *call, unsigned lane, enum ir_space space, uint64_t address, size_t size,
                   size_t alignment, bool write);

@@ -46,6 +46,11 @@ ALWAYS_INLINE uint64_t combine(enum ir_atomic atomic, size_t size, bool is_share
     }
 }
 
+uint64_t memory_combine(enum ir_atomic atomic, size_t size, bool flushes, uint64_t old, uint64_t operand)
+{
+    return combine(atomic, size, !flushes, old, operand, 0);
+}
+
 ALWAYS_INLINE uint64_t read_bits(const void *memory, size_t size)
 {
     switch (size) {

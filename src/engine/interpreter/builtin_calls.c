@@ -17,6 +17,11 @@ void call_fault(const struct ir_call *call, unsigned lane, enum ir_fault kind, u
     warp_fault(call->warp, lane, call->instruction, (struct fault){.kind = kind, .address = address});
 }
 
+void call_refuse(const struct ir_call *call, unsigned lane, enum ir_fault kind, const char *advice)
+{
+    warp_fault(call->warp, lane, call->instruction, (struct fault){.kind = kind, .advice = advice});
+}
+
 static struct location locate(const struct ir_call *call, unsigned lane, uint64_t address, struct request request)
 {
     struct extent extent = call->warp->block->cluster->recent;

@@ -4,6 +4,8 @@
 
 void memory_move(const struct frame *frame, const struct step *step);
 void memory_atomic(const struct frame *frame, const struct step *step);
+/* What an atomic makes of one element. `flushes` is for sums in f32. */
+uint64_t memory_combine(enum ir_atomic atomic, size_t size, bool flushes, uint64_t old, uint64_t operand);
 
 struct request {
     const struct ir_instruction *instruction;

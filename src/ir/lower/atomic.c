@@ -1,4 +1,5 @@
 /* atom and red. A vector is atomic only element by element. */
+#include "ir/lower/asynchronous.h"
 #include "ir/lower/formats.h"
 
 static enum ir_atomic atomic_operation(const struct lowering *lowering)
@@ -79,8 +80,6 @@ static ir_value vector_start(struct lowering *lowering, struct address address, 
 
 void lower_atomic(struct lowering *lowering)
 {
-    if (has(lowering, PTX_MOD_ASYNC))
-        unsupported(lowering);
     const struct ptx_type_info *type = type_at(lowering, 0);
     bool has_result = is(lowering, PTX_OP_ATOM);
     struct address address = read_address(lowering, operand_at(lowering, has_result), instruction_space(lowering));
@@ -106,6 +105,7 @@ void lower_atomic(struct lowering *lowering)
                          ? update_halves(lowering, access, address.base, operand)
                          : ir_atomic(lowering->builder, access, address.base, operand, replacement);
     }
+    signal_stored_bytes(lowering, address, size);
     for (unsigned index = 0; has_result && index < element_count(operand_at(lowering, 0)); index++)
         write_operand(lowering, element_at(operand_at(lowering, 0), index), old[index]);
 }

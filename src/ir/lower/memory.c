@@ -1,4 +1,5 @@
 /* Loads, stores, fences and hints. */
+#include "ir/lower/asynchronous.h"
 #include "ir/lower/functions.h"
 
 /* The elements that a load or store moves. A 128-bit value is two of them. */
@@ -95,8 +96,10 @@ static void store_around_sinks(struct lowering *lowering, const struct ptx_opera
 
 void lower_store(struct lowering *lowering)
 {
-    if (has(lowering, PTX_MOD_ASYNC) || has(lowering, PTX_MOD_BULK))
-        unsupported(lowering);
+    if (has(lowering, PTX_MOD_BULK)) {
+        lower_bulk_store(lowering);
+        return;
+    }
     const struct ptx_operand *place = operand_at(lowering, 0), *data = operand_at(lowering, 1);
     const struct storage *parameter = named_parameter(lowering, place);
     struct elements elements = elements_of(lowering, data);
@@ -119,6 +122,7 @@ void lower_store(struct lowering *lowering)
         store_around_sinks(lowering, data, address, &elements);
     else
         ir_store(lowering->builder, access_for(lowering, address, &elements), address.base, elements.values);
+    signal_stored_bytes(lowering, address, elements.count * elements.size);
 }
 
 /* Every proxy reaches the same memory in the same order here, so a fence between proxies has nothing to do. */
