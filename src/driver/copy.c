@@ -1,6 +1,7 @@
 /* Copies. Each becomes a three-dimensional one. */
 #include "driver/copy.h"
 
+#include "driver/array.h"
 #include "driver/memory.h"
 #include "driver/stream.h"
 
@@ -104,7 +105,7 @@ static CUresult resolve(const struct side *side, const CUDA_MEMCPY3D *copy, stru
     case CU_MEMORYTYPE_HOST:
     case CU_MEMORYTYPE_DEVICE:
     case CU_MEMORYTYPE_UNIFIED: return resolve_linear(side, copy, box);
-    case CU_MEMORYTYPE_ARRAY: return CUDA_ERROR_INVALID_HANDLE;
+    case CU_MEMORYTYPE_ARRAY: return array_box(side->array, side->x, side->y, side->z, copy, box);
     default: return CUDA_ERROR_INVALID_VALUE;
     }
 }

@@ -1,6 +1,7 @@
 /* Batches of copies. All are checked before any starts. */
 #include <stdlib.h>
 
+#include "driver/array.h"
 #include "driver/copy.h"
 #include "driver/stream.h"
 
@@ -81,8 +82,11 @@ CUresult driver_cuMemcpyBatchAsync_v2(CUdeviceptr *targets, CUdeviceptr *sources
 /* Widths count the elements of an array if there is one, and else bytes. */
 static size_t element_size(const CUDA_MEMCPY3D_BATCH_OP *operation)
 {
-    (void)operation;
-    return 1;
+    const CUmemcpy3DOperand *operand =
+        operation->src.type == CU_MEMCPY_OPERAND_TYPE_ARRAY ? &operation->src : &operation->dst;
+    const struct array *array =
+        operand->type == CU_MEMCPY_OPERAND_TYPE_ARRAY ? array_find(operand->op.array.array) : NULL;
+    return array ? array->format.size : 1;
 }
 
 /* Describes an operand as a source. */

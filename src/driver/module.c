@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "driver/memory.h"
+#include "driver/texture.h"
 
 /* A GPU gives each global this alignment, also one that asks for more. */
 enum { VARIABLE_ALIGNMENT = 256 };
@@ -20,6 +21,8 @@ static void close_module(void *object)
         object_close(module->variables[i]);
     }
     object_close(module->data);
+    for (struct link *link; (link = chain_take(&module->references));)
+        object_close(CONTAINER(link, struct object, link));
     if (module->owns_library)
         object_close(module->library);
 }
@@ -65,9 +68,14 @@ struct module *module_at(uint64_t address, const struct ptx_symbol **symbol)
     return (*symbol)->function ? module : NULL;
 }
 
+static bool is_reference(const struct ptx_symbol *symbol)
+{
+    return !symbol->function && ptx_types[symbol->type].class == PTX_CLASS_OPAQUE;
+}
+
 static bool has_storage(const struct ptx_symbol *symbol)
 {
-    return !symbol->function && !symbol->is_external &&
+    return !symbol->function && !is_reference(symbol) && !symbol->is_external &&
            (symbol->space == PTX_SPACE_GLOBAL || symbol->space == PTX_SPACE_CONSTANT);
 }
 
@@ -108,6 +116,8 @@ static CUresult place_symbol(struct module *module, const struct ptx_symbol *sym
     uint64_t *address = &module->addresses[symbol->index];
     if (symbol->function)
         *address = module->code.start + (uint64_t)symbol->index * IR_FUNCTION_SPACING;
+    if (is_reference(symbol))
+        return reference_create(module, symbol);
     if (!has_storage(symbol))
         return CUDA_SUCCESS;
     if (symbol->is_managed) {
@@ -307,7 +317,7 @@ CUresult module_variable(const struct module *module, const char *name, bool man
     if (!address && !size)
         return CUDA_ERROR_INVALID_VALUE;
     TRY(library_find(module->library, name, &symbol));
-    if (symbol->function)
+    if (symbol->function || is_reference(symbol))
         return CUDA_ERROR_INVALID_VALUE;
     if (!has_storage(symbol) || (managed_only && !symbol->is_managed))
         return CUDA_ERROR_NOT_FOUND;

@@ -14,6 +14,7 @@ struct module {
     uint64_t *addresses;
     struct allocation **variables;
     struct function **functions; /* Made on demand. */
+    struct chain references;     /* To textures and surfaces. */
 };
 
 /* A kernel of a module: what a CUfunction stands for. */

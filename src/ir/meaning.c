@@ -5,6 +5,7 @@
 #include <tgmath.h>
 
 #include "base/cpu.h"
+#include "ir/half.h"
 
 typedef uint32_t u32, bit;
 typedef uint64_t u64;
@@ -12,13 +13,6 @@ typedef int32_t s32;
 typedef int64_t s64;
 typedef float f32;
 typedef double f64;
-
-#define BITS_AS(to, from, value) \
-    (((union {                   \
-         from before;            \
-         to after;               \
-     }){.before = (value)})      \
-         .after)
 
 ALWAYS_INLINE f32 single_result(f32 result)
 {
@@ -39,24 +33,6 @@ ALWAYS_INLINE u64 reverse_bits(u64 bits)
     bits = (bits >> 2 & 0x3333333333333333) | (bits & 0x3333333333333333) << 2;
     bits = (bits >> 4 & 0x0f0f0f0f0f0f0f0f) | (bits & 0x0f0f0f0f0f0f0f0f) << 4;
     return __builtin_bswap64(bits);
-}
-
-ALWAYS_INLINE f32 from_half(u32 half)
-{
-    u32 magnitude = half & 0x7fff, rebias = (magnitude >= 0x7c00 ? 255 - 31 : 127 - 15) << 23;
-    u32 bits = magnitude < 0x400 ? BITS_AS(u32, f32, (f32)(s32)magnitude * 0x1p-24F) : (magnitude << 13) + rebias;
-    return BITS_AS(f32, u32, bits | (half & 0x8000) << 16);
-}
-
-ALWAYS_INLINE u32 to_half(f32 value)
-{
-    f32 magnitude = fabs(value);
-    u32 bits = BITS_AS(u32, f32, magnitude);
-    /* The last place of 0.5 is that of a subnormal half, so the addition does the rounding. */
-    u32 subnormal = BITS_AS(u32, f32, magnitude + 0.5F) - BITS_AS(u32, f32, 0.5F);
-    u32 normal = (bits - ((127 - 15) << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
-    u32 half = magnitude < 0x1p-14F ? subnormal : MINIMUM(normal, 0x7c00);
-    return value != value ? 0x7fff : half | (BITS_AS(u32, f32, value) >> 16 & 0x8000);
 }
 
 /* How each kind of meaning.def is kept in `union lanes`. */

@@ -16,6 +16,7 @@ struct services {
     _Atomic uint64_t limits[SERVICES_LIMIT_COUNT];
     struct output *output; /* Of printf and assert. */
     struct heap *heap;
+    struct texture_table *_Atomic textures; /* The driver's, or NULL. */
 };
 
 /* With CUDA's default limits. NULL if memory ran out. */
