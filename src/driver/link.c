@@ -140,8 +140,8 @@ static CUresult add_archive(struct linker *linker, const struct input *input, El
 
 static CUresult refuse_type(const struct input *input)
 {
-    return driver_explain(CUDA_ERROR_INVALID_IMAGE, "%s is not the kind of input that its CUjitInputType says",
-                          input->name);
+    CUresult status = input->type == CU_JIT_INPUT_OBJECT ? CUDA_ERROR_UNKNOWN : CUDA_ERROR_INVALID_IMAGE;
+    return driver_explain(status, "%s is not the kind of input that its CUjitInputType says", input->name);
 }
 
 static CUresult add_input(struct linker *linker, const struct input *input, void *bytes, size_t size)
