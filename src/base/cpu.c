@@ -1,8 +1,8 @@
 #include "base/cpu.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "base/settings.h"
 
 static enum cpu_level supported_level(void)
 {
@@ -19,15 +19,10 @@ static enum cpu_level supported_level(void)
 
 enum cpu_level cpu_level(void)
 {
-    static const char *const names[CPU_LEVEL_COUNT] = {"baseline", "avx2", "avx512"};
     static _Atomic enum cpu_level known = CPU_LEVEL_COUNT;
     enum cpu_level level = atomic_load_explicit(&known, memory_order_relaxed);
     if (level == CPU_LEVEL_COUNT) {
-        const char *limit = getenv("CUSIM_CPU");
-        level = supported_level();
-        for (enum cpu_level lower = CPU_BASELINE; limit && lower < level; lower++)
-            if (!strcmp(limit, names[lower]))
-                level = lower;
+        level = MINIMUM(supported_level(), settings()->cpu);
         atomic_store_explicit(&known, level, memory_order_relaxed);
     }
     return level;

@@ -100,6 +100,16 @@ static bool parse_engine(const char *text, void *field)
     return engine >= 0;
 }
 
+static bool parse_cpu(const char *text, void *field)
+{
+    static const char *const names[] = {
+        [CPU_BASELINE] = "baseline", [CPU_AVX2] = "avx2", [CPU_AVX512] = "avx512", NULL};
+    int level = find_word(text, names);
+    if (level >= 0)
+        *(enum cpu_level *)field = level;
+    return level >= 0;
+}
+
 static bool parse_switch(const char *text, void *field)
 {
     int index = find_word(text, (const char *const[]){"0", "1", "off", "on", "no", "yes", "false", "true", NULL});
@@ -122,6 +132,7 @@ static const struct setting_kind threads_kind = {"N", RANGE_UP_TO(MAXIMUM_THREAD
 static const struct setting_kind seed_kind = {"SEED", "a whole number below 2^64", parse_seed};
 static const struct setting_kind size_kind = {"SIZE", "a size such as 512M or 1.5G", parse_size};
 static const struct setting_kind engine_kind = {"NAME", "auto, interpreter or jit", parse_engine};
+static const struct setting_kind cpu_kind = {"NAME", "baseline, avx2 or avx512", parse_cpu};
 static const struct setting_kind switch_kind = {NULL, "1 or 0", parse_switch};
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -140,6 +151,7 @@ const struct setting setting_table[] = {
     {NULL, "CUSIM_CACHE", &folder_kind, FIELD(cache), "where compiled kernels are kept, or off (~/.cache/cusim)"},
     {NULL, "CUSIM_CACHE_SIZE", &size_kind, FIELD(cache_size), "the most that the cache holds (1G)"},
     {NULL, "CUSIM_DUMP", &folder_kind, FIELD(dump), "write each kernel's IR and LLVM text there"},
+    {NULL, "CUSIM_CPU", &cpu_kind, FIELD(cpu), "the widest vectors to use: baseline, avx2 or avx512"},
     {NULL, "CUSIM_PERF_MAP", &switch_kind, FIELD(perf_map), "name compiled kernels for Linux's perf"},
     {0},
 };
@@ -149,7 +161,7 @@ bool setting_parse(const struct setting *setting, const char *text, struct setti
     return setting->kind->parse(text, (char *)values + setting->offset);
 }
 
-static struct settings current = {.device = "h100", .devices = 1, .cache_size = 1 << 30};
+static struct settings current = {.device = "h100", .devices = 1, .cpu = CPU_AVX512, .cache_size = 1 << 30};
 
 static void read_variables(void)
 {

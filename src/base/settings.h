@@ -1,6 +1,6 @@
 /* The options of a run, read once from the CUSIM_ variables. The command's flags set those variables. */
 #pragma once
-#include "base/common.h"
+#include "base/cpu.h"
 
 #define MAXIMUM_DEVICES 16
 #define MAXIMUM_THREADS 1024
@@ -12,6 +12,7 @@ struct settings {
     uint32_t devices;
     uint64_t memory; /* 0: the model's own. */
     enum engine_choice engine;
+    enum cpu_level cpu;
     uint32_t threads; /* 0: as many as the process may use. */
     bool shuffle;
     uint64_t shuffle_seed;

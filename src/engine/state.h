@@ -81,7 +81,7 @@ enum side_exit {
 struct experience {
     uint64_t steps[2]; /* Interpreted, by whether some lanes were inactive. */
     uint64_t exits[SIDE_EXIT_COUNT];
-    uint64_t exit_cost[SIDE_EXIT_COUNT]; /* Estimated nanoseconds, since `since`. */
+    uint64_t exit_cost[SIDE_EXIT_COUNT]; /* Nanoseconds, since `since`. */
     uint64_t since;
     uint64_t clusters; /* Started. */
 };

@@ -8,6 +8,8 @@
 
 /* After values have failed to fit a version, it is not tried again for this many blocks or barriers. */
 enum { HESITATION = 16 };
+/* One side exit in so many is timed. More nanoseconds than the longest mean that the thread was off its CPU. */
+enum { TIMED_EXITS = 17, LONGEST_EXIT = 20000 };
 
 /* A warp on its way from one form to another. NULL stands for the interpreter's. */
 struct move {
@@ -204,29 +206,37 @@ enum handover handover_run_masked(struct warp *warp)
     return handover_call(warp);
 }
 
-enum handover handover_side_exit(struct warp *warp, uint32_t stop)
+static void take_side_exit(struct warp *warp, enum side_exit exit)
 {
-    struct cluster *cluster = warp->block->cluster;
-    enum side_exit exit = stop % (1 << STOP_KIND_BITS);
-    uint32_t block = warp->current.block = stop >> STOP_KIND_BITS;
-    const uint32_t *first_step = &warp->block->kernel->steps.first_of_block[block];
-    uint64_t cost =
-        exit == SIDE_EXIT_DIVERGED ? HANDOVER_COST : 2 * HANDOVER_COST + (first_step[1] - first_step[0]) * STEP_COST;
-    cluster->experience.exits[exit]++;
-    if ((cluster->experience.exit_cost[exit] += cost) > COST_BETWEEN_REPORTS)
-        tiers_report(cluster);
-
     if (exit == SIDE_EXIT_DIVERGED) {
         warp_branch(warp, warp->taken);
-        transfer(warp, warp->current.lanes ? tiers_version(cluster, false) : NULL);
-        return HANDOVER_AGAIN;
+        transfer(warp, warp->current.lanes ? tiers_version(warp->block->cluster, false) : NULL);
+        return;
     }
+    const uint32_t *nearest = warp->version->waiting.nearest;
     uint32_t *pending = pending_of(warp);
-    for (uint32_t waiting = warp->version->waiting.nearest[block]; waiting != NO_BLOCK;
-         waiting = warp->version->waiting.nearest[waiting]) {
-        warp_park(warp, pending[waiting], waiting);
-        pending[waiting] = 0;
+    for (uint32_t block = nearest[warp->current.block]; block != NO_BLOCK; block = nearest[block]) {
+        warp_park(warp, pending[block], block);
+        pending[block] = 0;
     }
     transfer(warp, NULL);
-    return HANDOVER_INTERPRET;
+    interpret_block(warp);
+    if (warp->current.lanes)
+        handover_enter(warp);
+}
+
+void handover_side_exit(struct warp *warp, uint32_t stop)
+{
+    struct experience *experience = &warp->block->cluster->experience;
+    enum side_exit exit = stop % (1 << STOP_KIND_BITS);
+    warp->current.block = stop >> STOP_KIND_BITS;
+    if (++experience->exits[exit] % TIMED_EXITS) {
+        take_side_exit(warp, exit);
+        return;
+    }
+    uint64_t start = tiers_now();
+    take_side_exit(warp, exit);
+    uint64_t cost = tiers_now() - start;
+    if ((experience->exit_cost[exit] += TIMED_EXITS * MINIMUM(cost, LONGEST_EXIT)) > COST_BETWEEN_REPORTS)
+        tiers_report(warp->block->cluster);
 }

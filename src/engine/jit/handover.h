@@ -13,7 +13,7 @@ enum handover {
 bool handover_enter(struct warp *warp);
 /* The part of handover_run() that a converged warp seldom needs. */
 enum handover handover_run_masked(struct warp *warp);
-enum handover handover_side_exit(struct warp *warp, uint32_t stop);
+void handover_side_exit(struct warp *warp, uint32_t stop);
 
 static inline enum handover handover_call(struct warp *warp)
 {
@@ -24,8 +24,10 @@ static inline enum handover handover_call(struct warp *warp)
         warp->live = warp->current.lanes = 0;
         return HANDOVER_AGAIN;
     }
-    if (kind != STOP_AT_BARRIER)
-        return handover_side_exit(warp, stop);
+    if (kind != STOP_AT_BARRIER) {
+        handover_side_exit(warp, stop);
+        return HANDOVER_AGAIN;
+    }
     barrier_wait(warp, detail % BARRIER_COUNT, detail >> STOP_BARRIER_BITS, 0);
     return HANDOVER_AT_BARRIER;
 }

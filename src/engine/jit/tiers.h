@@ -6,7 +6,7 @@
 #include "engine/jit/version.h"
 
 /* Estimates, in nanoseconds. */
-enum { STEP_COST = 8, HANDOVER_COST = 100, COST_BETWEEN_REPORTS = 200000 };
+enum { STEP_COST = 8, COST_BETWEEN_REPORTS = 200000 };
 
 enum stage { STAGE_COLD, STAGE_SEARCHING, STAGE_NOT_CACHED, STAGE_COMPILING, STAGE_DONE };
 

@@ -13,8 +13,8 @@ alignas(256) uint32_t near_memory[MEMORY_WORDS];
 alignas(256) uint32_t far_memory[MEMORY_WORDS];
 
 static struct {
-    const char *name;
-    uint64_t amount;
+    _Atomic(const char *) name;
+    _Atomic uint64_t amount;
 } counts[1 << 16];
 static _Atomic size_t count_count;
 
@@ -29,8 +29,13 @@ uint64_t engine_count(const char *text)
 {
     uint64_t total = 0;
     for (size_t index = 0; index < MINIMUM(count_count, COUNT_OF(counts)); index++)
-        total += strstr(counts[index].name, text) ? counts[index].amount : 0;
+        total += counts[index].name && strstr(counts[index].name, text) ? counts[index].amount : 0;
     return total;
+}
+
+void engine_forget_counts(void)
+{
+    count_count = 0;
 }
 
 static void finish(struct launch *launch, const struct fault *fault)
@@ -90,7 +95,7 @@ int prepare_test(UNUSED void **state)
 {
     memset(near_memory, 0, sizeof near_memory);
     memset(far_memory, 0, sizeof far_memory);
-    count_count = 0;
+    engine_forget_counts();
     return 0;
 }
 

@@ -25,8 +25,10 @@ void run_start(struct run *run, const char *body, uint32_t blocks, uint32_t thre
 void run_wait(struct run *run);
 struct run run_kernel(const char *body, uint32_t blocks, uint32_t threads);
 
-/* What the engine has counted under a name that holds this text, since the test began. */
+/* What the engine has counted under a name that holds this text, since it was last forgotten. */
 uint64_t engine_count(const char *text);
+
+void engine_forget_counts(void);
 
 int prepare_test(void **state);
 #define ENGINE_TEST(name) cmocka_unit_test_setup(name, prepare_test)
