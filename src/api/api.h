@@ -18,5 +18,7 @@ struct api_status_name {
 
 /* NULL if the status is not among them. */
 const char *api_status_name(const struct api_status_name *names, size_t count, int status);
+/* As the newest runtime names it, or NULL. */
+const char *api_runtime_status_name(int status);
 /* The driver and the runtime number their statuses alike, so one description serves both. */
 const char *api_status_description(int status);

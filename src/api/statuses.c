@@ -14,6 +14,14 @@ const char *api_status_name(const struct api_status_name *names, size_t count, i
     return NULL;
 }
 
+const char *api_runtime_status_name(int status)
+{
+    static const struct api_status_name names[] = {
+#include "api/runtime_statuses.inc"
+    };
+    return api_status_name(names, COUNT_OF(names), status);
+}
+
 const char *api_status_description(int status)
 {
     bool described = (size_t)status < COUNT_OF(descriptions) && descriptions[status];

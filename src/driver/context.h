@@ -36,6 +36,7 @@ CUresult context_get_current(struct context **context);
 /* The same for a handle. NULL means the current context. */
 CUresult context_get(CUcontext handle, struct context **context);
 CUresult context_status(const struct context *context);
+CUresult context_limit(const struct context *context, CUlimit limit, size_t *value);
 
 /* An active context that has nothing yet. `root` is NULL but for a green context. */
 struct context *context_create(struct device *device, struct context *root);

@@ -78,13 +78,18 @@ static CUresult check_limit(CUlimit limit)
     return is_absent ? CUDA_ERROR_UNSUPPORTED_LIMIT : CUDA_SUCCESS;
 }
 
-CUresult driver_cuCtxGetLimit(size_t *value, CUlimit limit)
+CUresult context_limit(const struct context *context, CUlimit limit, size_t *value)
 {
-    const struct context *context = context_current()->root;
+    context = context->root;
     TRY(check_limit(limit));
     if (limit == CU_LIMIT_PRINTF_FIFO_SIZE || limit == CU_LIMIT_MALLOC_HEAP_SIZE)
         return GIVE(value, services_limit(context->services, services_limit_of(limit)));
     return GIVE(value, context->limits[limit]);
+}
+
+CUresult driver_cuCtxGetLimit(size_t *value, CUlimit limit)
+{
+    return context_limit(context_current(), limit, value);
 }
 
 /* A GPU sets a stack aside for every thread that it can hold. */

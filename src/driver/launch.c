@@ -1,6 +1,7 @@
 /* Checking a launch, and running it. */
 #include <string.h>
 
+#include "driver/device_runtime/family.h"
 #include "driver/event.h"
 #include "driver/memory.h"
 #include "driver/module.h"
@@ -227,7 +228,7 @@ static void end_kernel(struct task *task, const struct fault *fault)
     if (fault && fault->kind != IR_FAULT_NONE)
         kernel_report_fault(task, fault);
     object_close(task->workspace);
-    task_finish(task);
+    family_end_grid(task);
 }
 
 static void finished(struct launch *launch, const struct fault *fault)
@@ -252,6 +253,8 @@ static bool add_workspace(struct task *task)
 
 void kernel_start(struct task *task)
 {
+    if (!family_admit(task))
+        return;
     const struct kernel_work *kernel = &task->work->kernel;
     const struct module *module = kernel->function->module;
     struct context *root = task->context->root;
@@ -273,6 +276,7 @@ void kernel_start(struct task *task)
         .resident_blocks = kernel->resident_blocks,
         .services = root->services,
         .cancelled = &root->device->cancelled,
+        .serve = family_serve,
         .finished = finished,
     };
     PUBLISH(launch_started, &(struct launch_event){kernel->function->entry->function->symbol->name,

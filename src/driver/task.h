@@ -25,6 +25,8 @@ struct task {
     struct link context_link, queue_link, blocking_link;
     struct launch launch;
     struct allocation *workspace;
+    struct family *family; /* Of a kernel that has called the runtime (device_runtime/family.h). */
+    size_t held_launches;  /* 0 unless a kernel started it: then the pending launches that it counts among. */
     struct edge *followers;
     size_t unfinished, edge_count;
     struct edge edges[];

@@ -27,6 +27,7 @@ struct fault {
 
 /* What the built-ins keep for each context: the printf buffer, the heap and the like (builtins/services.h). */
 struct services;
+struct device_request; /* builtins/device_runtime.h */
 
 /* The caller has checked the limits, and keeps all of this alive and unchanged until `finished` is called. */
 struct launch {
@@ -44,6 +45,8 @@ struct launch {
     struct services *services;
     /* While this is true the launch winds up without running further. Lets one fault end a whole context. */
     const _Atomic bool *cancelled;
+    /* Answers a thread's call of the runtime, on a worker that holds no lock. It may start launches. */
+    void (*serve)(const struct launch *launch, struct device_request *request);
     /* Called once, on a worker that holds no lock. It may start launches, and must not wait for one. */
     void (*finished)(struct launch *launch, const struct fault *fault);
 };

@@ -28,6 +28,8 @@ static const struct external *find_external(struct lowering *lowering, const cha
 
 void call_external(struct lowering *lowering, const struct ptx_symbol *callee)
 {
+    if (call_device_runtime(lowering, callee))
+        return;
     const struct external *external = find_external(lowering, callee->name);
     const struct ptx_operand *results = operand_at(lowering, 0), *arguments = operand_at(lowering, 2);
     ir_value operands[MOST_OPERANDS];

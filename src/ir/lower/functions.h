@@ -123,6 +123,11 @@ void lower_body(struct lowering *lowering, struct frame *frame);
 /* Lowers the kernel, and then each function that a CALL reaches. */
 void lower_procedures(struct lowering *lowering, struct procedures procedures);
 
+/* device_runtime.c */
+
+/* False if the runtime that kernels call has no such function. */
+bool call_device_runtime(struct lowering *lowering, const struct ptx_symbol *callee);
+
 /* externals.c */
 
 /* A call of a function that no module defines. */
