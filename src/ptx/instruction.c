@@ -3,12 +3,40 @@
 #include "ptx/forms.h"
 #include "ptx/scope.h"
 
+/* Code for sm_1x leaves out what went without saying there: that single precision flushes subnormal numbers, that `mad`
+ * rounds to nearest, and at first that divisions and functions are approximate. The first ending that fits says so. */
+static struct spelling *read_for_sm_1x(struct arena *arena, const char *text, size_t length)
+{
+    static const char *const endings[2][3] = {{"", ".rn", ".approx"}, {".ftz", ".approx.ftz", ".rn.ftz"}};
+    bool is_single = memmem(text, length, ".f32", strlen(".f32"));
+    for (size_t index = 0; index < COUNT_OF(*endings); index++) {
+        const char *longer = arena_format(arena, "%.*s%s", (int)length, text, endings[is_single][index]);
+        struct spelling *spelling = spelling_read(arena, longer, strlen(longer));
+        if (!spelling->complaint)
+            return spelling;
+    }
+    return spelling_read(arena, text, length);
+}
+
+static bool computes_with_doubles(const struct ptx_instruction *instruction)
+{
+    bool has_doubles = false;
+    for (uint32_t index = 0; index < instruction->type_count; index++)
+        has_doubles |= instruction->types[index] == PTX_TYPE_F64;
+    return has_doubles && instruction->opcode != PTX_OP_LD && instruction->opcode != PTX_OP_ST;
+}
+
 static const struct spelling *find_spelling(struct parser *parser, const char *text, size_t length)
 {
     void **place = map_place(parser->arena, &parser->spellings, text, length);
-    if (!*place)
-        *place = spelling_read(parser->arena, text, length);
-    return *place;
+    if (*place)
+        return *place;
+    struct spelling *spelling = parser->unit->target.architecture < 20 ? read_for_sm_1x(parser->arena, text, length)
+                                                                       : spelling_read(parser->arena, text, length);
+    if (parser->unit->demotes_doubles && computes_with_doubles(&spelling->instruction))
+        spelling->complaint = arena_format(parser->arena, "cusim does not support '%.*s' under map_f64_to_f32",
+                                           (int)MINIMUM(length, 200), text);
+    return *place = spelling;
 }
 
 static struct ptx_instruction begin(struct parser *parser, const struct spelling *spelling, uint32_t line)

@@ -60,6 +60,8 @@ static void parse_target(struct reader *reader)
         struct token name = lexer_expect_kind(lexer, TOKEN_NAME, "a target such as sm_90");
         if (token_is(name, "debug"))
             reader->unit->is_debug = true;
+        else if (token_is(name, "map_f64_to_f32"))
+            reader->unit->demotes_doubles = true;
         else if (!token_is(name, "texmode_unified") && !token_is(name, "texmode_independent"))
             read_architecture(reader, name);
     } while (lexer_accept(lexer, ",") || lexer_accept(lexer, ".target"));

@@ -14,7 +14,7 @@ struct unit {
     const char *name;
     uint32_t index, version;
     struct ptx_target target;
-    bool is_debug;
+    bool is_debug, demotes_doubles;
     struct map names; /* To struct entity. */
     struct map files; /* From the uint32_t of `.file` to its name. */
 };

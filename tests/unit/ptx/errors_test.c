@@ -38,6 +38,8 @@ TEST(errors_name_their_place_and_cause)
         {MODULE KERNEL("/* \n */ bra nowhere;"), "a.ptx:7:9: error: the label 'nowhere'"},
         {MODULE KERNEL("{ inner: } bra inner;"), "the label 'inner'"},
         {MODULE KERNEL("x: x: ret;"), "defined twice"},
+        {MODULE KERNEL("mad.f32 f0, f1, f2, f3;"), "no form of mad"},
+        {".version 1.4\n.target sm_10, map_f64_to_f32\n" KERNEL("add.f64 d0, d1, d2;"), "under map_f64_to_f32"},
         {MODULE KERNEL(".reg .u32 u;"), "'u' is declared twice"},
         {MODULE KERNEL("mov.u32 r0, 1 ret;"), "expected ';' before 'ret'"},
         {MODULE KERNEL("add.fast.f32 f0, f0, f0;"), "unknown modifier '.fast'"},

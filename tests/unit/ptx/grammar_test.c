@@ -173,6 +173,19 @@ TEST(other_compilers_habits_are_accepted)
     LOAD(HEADER("8.8", "sm_61") KERNEL("vote.ballot.b32 r0, p0;"));
 }
 
+TEST(code_for_sm_1x_gains_the_modifiers_that_it_implies)
+{
+    const struct ptx_instruction *code = instructions_of(".version 1.4\n.target sm_13\n" KERNEL(
+        "mad.f32 f0, f1, f2, f3; add.f32 f0, f1, f2; mov.f32 f0, f1; mad.f64 d0, d1, d2, d3; rcp.rn.f64 d0, d1;"));
+    assert_string_equal(code[0].spelling, "mad.f32.rn.ftz");
+    assert_string_equal(code[1].spelling, "add.f32.ftz");
+    assert_string_equal(code[2].spelling, "mov.f32");
+    assert_string_equal(code[3].spelling, "mad.f64.rn");
+    assert_string_equal(code[4].spelling, "rcp.rn.f64");
+    code = instructions_of(".version 1.3\n.target sm_10, map_f64_to_f32\n" KERNEL("div.f32 f0, f1, f2;"));
+    assert_string_equal(code[0].spelling, "div.f32.approx.ftz");
+}
+
 TEST(what_a_later_version_adds_is_unknown)
 {
     const struct ptx_module *module =
@@ -211,6 +224,7 @@ int main(void)
         cmocka_unit_test(signatures_and_directives_are_kept),
         cmocka_unit_test(branches_calls_and_locations_are_resolved),
         cmocka_unit_test(other_compilers_habits_are_accepted),
+        cmocka_unit_test(code_for_sm_1x_gains_the_modifiers_that_it_implies),
         cmocka_unit_test(what_a_later_version_adds_is_unknown),
         cmocka_unit_test(a_lazy_body_fails_only_when_it_is_asked_for),
     };
