@@ -27,6 +27,15 @@ static char *reserve_low(uint64_t size, int protection)
     return NULL;
 }
 
+static void advise(const struct zone *zone, char *host, uint64_t size)
+{
+    madvise(host, size, MADV_DONTDUMP);
+    madvise(host, size, MADV_NOHUGEPAGE);
+    /* Otherwise every page would be copied when it is next written after a fork(). */
+    if (zone->hidden)
+        madvise(host, size, MADV_DONTFORK);
+}
+
 /* Asks for twice the capacity, to leave room for gaps. Valgrind, the sanitizers and `ulimit -v` allow less, and then
  * the zone is full sooner. */
 static bool open_zone(struct zone *zone)
@@ -38,11 +47,7 @@ static bool open_zone(struct zone *zone)
         if (host) {
             zone->addresses = (struct range){.start = round_up((uintptr_t)device, PAGE_BYTES), .size = size};
             zone->host = host + (-(uintptr_t)host & (PAGE_BYTES - 1));
-            madvise(zone->host, size, MADV_DONTDUMP);
-            madvise(zone->host, size, MADV_NOHUGEPAGE);
-            /* Otherwise every page would be copied when it is next written after a fork(). */
-            if (zone->hidden)
-                madvise(zone->host, size, MADV_DONTFORK);
+            advise(zone, zone->host, size);
             return true;
         }
         if (device)
@@ -179,9 +184,16 @@ bool zone_reveal(uint64_t address, uint64_t size, int protection, int file, uint
            MAP_FAILED;
 }
 
+static bool make_anonymous(void *start, uint64_t size, int protection)
+{
+    return mmap(start, size, protection, ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+/* If the host refuses, the file's pages only stay behind addresses that no kernel can use. */
 void zone_unmap(struct zone *zone, uint64_t address, uint64_t size)
 {
-    (void)mmap(zone_host(zone, address), size, WRITABLE, ANONYMOUS | MAP_FIXED, -1, 0);
+    if (make_anonymous(zone_host(zone, address), size, WRITABLE))
+        advise(zone, zone_host(zone, address), size);
     if (zone->hidden)
-        (void)mmap((void *)(uintptr_t)address, size, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0);
+        make_anonymous((void *)(uintptr_t)address, size, PROT_NONE);
 }

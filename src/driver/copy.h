@@ -2,8 +2,8 @@
 #pragma once
 #include "driver/work.h"
 
-/* Copies as the program asked. A NULL stream is the default one. */
-CUresult copy_submit(const CUDA_MEMCPY3D *description, CUstream stream, bool synchronous);
+/* Copies as the program asked. A NULL handle is the default stream. */
+CUresult copy_submit(const CUDA_MEMCPY3D *description, CUstream handle, bool synchronous);
 CUDA_MEMCPY3D copy_of_row(CUmemorytype to_type, uint64_t to, CUmemorytype from_type, uint64_t from, size_t size);
 /* Sets a box's host address and kind, if all of the bytes are in an allocation. `role` names them in a message. */
 CUresult box_locate(struct box *box, const char *role, uint64_t address, uint64_t size, bool write);

@@ -33,7 +33,15 @@ void driver_restrict_thread(void);
 uint64_t driver_new_id(void);
 
 /* Tells the user the cause of a failure and its fix, also through CUDA's error log. Returns `status`. */
-PRINTF_LIKE(2, 3) CUresult driver_explain(CUresult status, const char *format, ...);
+#define driver_explain(status, ...) (driver_log(__VA_ARGS__), driver_status(status))
+PRINTF_LIKE(1, 2) void driver_log(const char *format, ...);
+
+/* Keeps a status that the caller drops from being an unused value. */
+static inline CUresult driver_status(CUresult status)
+{
+    return status;
+}
+
 /* Names a feature that is not simulated, and returns NOT_SUPPORTED. */
 CUresult driver_gap(const char *what, const char *reason);
 

@@ -39,7 +39,7 @@ CUresult driver_require_second_context(void)
 
 CUresult driver_cuMemAlloc(CUdeviceptr_v1 *address, unsigned size)
 {
-    CUdeviceptr wide;
+    CUdeviceptr wide = 0;
     TRY(driver_cuMemAlloc_v2(address ? &wide : NULL, size));
     return GIVE(address, (CUdeviceptr_v1)wide);
 }
@@ -47,7 +47,7 @@ CUresult driver_cuMemAlloc(CUdeviceptr_v1 *address, unsigned size)
 CUresult driver_cuMemAllocPitch(CUdeviceptr_v1 *address, unsigned *pitch, unsigned width, unsigned height,
                                 unsigned element_size)
 {
-    CUdeviceptr wide;
+    CUdeviceptr wide = 0;
     size_t wide_pitch;
     TRY(driver_cuMemAllocPitch_v2(address ? &wide : NULL, pitch ? &wide_pitch : NULL, width, height, element_size));
     OFFER(pitch, (unsigned)wide_pitch);
@@ -95,7 +95,7 @@ CUresult driver_cuModuleGetGlobal(CUdeviceptr_v1 *start, unsigned *size, CUmodul
 
 CUresult driver_cuMemHostGetDevicePointer(CUdeviceptr_v1 *address, void *pointer, unsigned flags)
 {
-    CUdeviceptr wide;
+    CUdeviceptr wide = 0;
     TRY(driver_cuMemHostGetDevicePointer_v2(address ? &wide : NULL, pointer, flags));
     return give_range(address, NULL, wide, 0);
 }

@@ -66,7 +66,7 @@ enum library_source {
 
 /* Parses it too, unless `lazy`. */
 CUresult library_create(enum library_source source, const void *code, const struct jit_options *options, bool lazy,
-                        struct library **library);
+                        struct library **result);
 /* PTX text is checked whole, and the functions of an image when they are first used.
  * The first call parses it and explains a failure; later ones give the same status. */
 CUresult library_parse(struct library *library);

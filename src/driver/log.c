@@ -35,7 +35,7 @@ static bool was_said_lately(const char *text)
     return false;
 }
 
-CUresult driver_explain(CUresult status, const char *format, ...)
+void driver_log(const char *format, ...)
 {
     struct text text = {0};
     va_list arguments;
@@ -43,7 +43,7 @@ CUresult driver_explain(CUresult status, const char *format, ...)
     text_format_list(&text, format, arguments);
     va_end(arguments);
     if (!text.characters)
-        return status;
+        return;
     /* A loop that repeats one mistake would bury everything else. */
     if (!was_said_lately(text.characters))
         message("%s", text.characters);
@@ -54,7 +54,6 @@ CUresult driver_explain(CUresult status, const char *format, ...)
         const struct listener *listener = CONTAINER(link, struct listener, link);
         listener->callback(listener->data, CU_LOG_LEVEL_ERROR, text.characters, text.length);
     }
-    return status;
 }
 
 CUresult driver_cuLogsRegisterCallback(CUlogsCallback callback, void *data, CUlogsCallbackHandle *handle)

@@ -14,7 +14,7 @@ enum { HOST_BIT = MAXIMUM_DEVICES };
 struct advice {
     uint32_t accessed_by; /* A bit for each device, and HOST_BIT. */
     struct place {
-        int8_t type, id;
+        uint8_t type, id;
     } preferred, prefetched;
     bool read_mostly;
 };

@@ -31,7 +31,7 @@ extern const struct object_class function_class;
 
 CUresult module_get(CUmodule handle, struct module **module);
 /* The library's module in a context. It is loaded if need be. */
-CUresult module_of(struct library *library, struct context *context, struct module **module);
+CUresult module_of(struct library *library, struct context *context, struct module **result);
 CUresult module_function(struct module *module, const struct ptx_symbol *symbol, struct function **function);
 CUresult module_variable(const struct module *module, const char *name, bool managed_only, CUdeviceptr *address,
                          size_t *size);

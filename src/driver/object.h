@@ -28,12 +28,12 @@ void *object_create(const struct object_class *class, struct context *context);
 /* NULL unless the handle is that of an open object of this class. */
 void *object_find(const struct object_class *class, const void *handle);
 /* Does nothing if the object is NULL or closed. */
-void object_close(void *object);
+void object_close(void *pointer);
 /* Lets it outlive its context. */
-void object_disown(void *object);
+void object_disown(void *pointer);
 /* These two accept NULL. */
 void *object_retain(void *object);
-void object_release(void *object);
+void object_release(void *pointer);
 
 static inline void *object_handle(const void *object)
 {

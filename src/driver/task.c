@@ -228,6 +228,7 @@ void task_wait(struct task *task)
     if (!task_is_pending(task))
         return;
     task_retain(task);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the reference just taken outlasts the one that finishing drops.
     for (bool has_spun = false; !task->finished; has_spun = true) {
         if (task->ready) {
             chain_remove(&task->queue_link);

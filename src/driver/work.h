@@ -83,8 +83,8 @@ struct work *work_retain(struct work *work);
 void work_release(struct work *work);
 
 /* These check what the program asks for, and describe it. `context` is the one in which it will run. */
-CUresult work_for_kernel(struct context *context, CUfunction function, const CUlaunchConfig *config, void **arguments,
-                         void **extra, struct work **work);
+CUresult work_for_kernel(struct context *context, CUfunction handle, const CUlaunchConfig *config, void **arguments,
+                         void **extra, struct work **result);
 CUresult work_for_copy(const CUDA_MEMCPY3D *description, struct work **work);
 CUresult work_for_fill(const CUDA_MEMSET_NODE_PARAMS *description, struct work **work);
 CUresult work_for_host(struct host_work host, struct work **work);
