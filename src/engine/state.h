@@ -28,8 +28,8 @@ struct warp {
     int32_t patience;
     uint32_t taken; /* From compiled code: the lanes that took a branch, or the block of its barrier. */
     uint32_t number;
-    uint32_t hesitation; /* Blocks to interpret before compiled code is tried again. */
-    char *local;         /* Local memory, with the lanes' words interleaved. */
+    uint8_t hesitation[2]; /* Chances to let pass before the converged or the masked version is tried again. */
+    char *local;           /* Local memory, with the lanes' words interleaved. */
 
     alignas(CACHE_LINE) uint32_t thread[3][WARP_SIZE];
     uint32_t resume[WARP_SIZE];

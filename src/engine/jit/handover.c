@@ -165,25 +165,27 @@ static bool transfer(struct warp *warp, const struct version *to)
     if (move.to && !contract_cells(&move)) {
         expand_cells(&move, true);
         warp->version = NULL;
-        warp->hesitation = HESITATION;
+        warp->hesitation[to->specialization.masked] = HESITATION;
     }
     return warp->version;
+}
+
+static bool is_willing(struct warp *warp, bool masked)
+{
+    if (!warp->hesitation[masked])
+        return true;
+    warp->hesitation[masked]--;
+    return false;
 }
 
 bool handover_enter(struct warp *warp)
 {
     if (warp->blocked || warp->yielded)
         return false;
-    const struct version *version = tiers_version(warp->block->cluster, warp->current.lanes == ALL_LANES);
-    if (!version || !version->enterable[warp->current.block])
-        return false;
-    if (warp->hesitation) {
-        warp->hesitation--;
-        version = tiers_version(warp->block->cluster, false);
-        if (!version || warp->hesitation % (HESITATION / 2) != HESITATION / 2 - 1)
-            return false;
-    }
-    return transfer(warp, version);
+    const struct version *version =
+        tiers_version(warp->block->cluster, warp->current.lanes == ALL_LANES && is_willing(warp, false));
+    return version && version->enterable[warp->current.block] && is_willing(warp, version->specialization.masked) &&
+           transfer(warp, version);
 }
 
 static uint32_t *pending_of(const struct warp *warp)
@@ -193,9 +195,7 @@ static uint32_t *pending_of(const struct warp *warp)
 
 enum handover handover_run_masked(struct warp *warp)
 {
-    if (warp->current.lanes == ALL_LANES && warp->hesitation) {
-        warp->hesitation--;
-    } else if (warp->current.lanes == ALL_LANES) {
+    if (warp->current.lanes == ALL_LANES && is_willing(warp, false)) {
         const struct version *masked = warp->version, *best = tiers_version(warp->block->cluster, true);
         if (best != masked && best->enterable[warp->current.block] && !transfer(warp, best) && !transfer(warp, masked))
             return HANDOVER_INTERPRET;

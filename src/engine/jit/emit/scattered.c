@@ -1,6 +1,7 @@
 /* Accesses whose lanes lie anywhere in an extent: by the CPU's gathers, or else by a loop over the active lanes. */
 #include <inttypes.h>
 
+#include "base/cpu.h"
 #include "engine/jit/emit/emitter.h"
 
 /* Each lane's offset from `*base`, for this element of the access. */
@@ -153,10 +154,8 @@ static term take_staged(struct emitter *emitter, ir_value load, unsigned element
     return load->access.size < 4 ? emit(emitter, "zext <32 x %s> %s to <32 x i32>", type, values) : values;
 }
 
-term emit_gather(struct emitter *emitter, ir_value load, unsigned element)
+static term gather(struct emitter *emitter, ir_value load, unsigned element)
 {
-    if (is_worth_staging(emitter->plan->site_of[load->index]))
-        return take_staged(emitter, load, element);
     enum ir_type type = ir_element_type(&load->access);
     const char *vector = integer_type(emitter, type, WARP_SIZE);
     if (support_gathers(&load->access))
@@ -170,7 +169,7 @@ term emit_gather(struct emitter *emitter, ir_value load, unsigned element)
     return emit_field(emitter, vector, "%exchange", 0);
 }
 
-void emit_scatter(struct emitter *emitter, ir_value store, unsigned element)
+static void scatter(struct emitter *emitter, ir_value store, unsigned element)
 {
     ir_value value = store->operands[1 + element];
     const char *vector = integer_type(emitter, value->type, WARP_SIZE);
@@ -186,6 +185,83 @@ void emit_scatter(struct emitter *emitter, ir_value store, unsigned element)
     bits = store->access.size < 4 ? emit(emitter, "trunc i32 %s to i%d", bits, 8 * store->access.size) : bits;
     emit_line(emitter, "store i%d %s, ptr %s, align 1", 8 * store->access.size, bits, loop.pointer);
     end_loop(emitter, loop);
+}
+
+/* Lane analysis cannot see through `i % n` or an index from memory, yet such lanes mostly lie side by side. */
+static bool may_be_regular(const struct emitter *emitter, const struct ir_instruction *instruction)
+{
+    const struct ir_access *access = &instruction->access;
+    const struct checked_site *checked = &emitter->sites[emitter->plan->site_of[instruction->index]->index];
+    bool can_mask = cpu_level() >= (access->size < 4 ? CPU_AVX512 : CPU_AVX2);
+    return checked->route == ROUTE_GATHER && access->space != IR_LOCAL && access->count == 1 &&
+           (can_mask || !emitter->masked);
+}
+
+/* Goes on at the label `kind` if the active lanes are `stride` bytes apart, with lane 0's pointer; else at `not.kind`.
+ */
+static term branch_on_stride(struct emitter *emitter, ir_value instruction, int64_t stride, const char *kind,
+                             uint32_t name)
+{
+    const char *element = integer_element(instruction->operands[0]->type);
+    term base, offsets = lane_offsets(emitter, instruction, 0, &base);
+    int64_t steps[WARP_SIZE];
+    FOR_ALL_LANES (lane)
+        steps[lane] = lane * stride;
+    offsets =
+        emit(emitter, "sub <32 x %s> %s, %s", element, offsets, constant_vector(emitter, element, WARP_SIZE, steps));
+    term lane = emit(emitter, "call i32 @llvm.cttz(i32 %s, i1 true)", emitter->lanes);
+    term first = emit(emitter, "extractelement <32 x %s> %s, i32 %s", element, offsets, lane);
+    term differs =
+        emit(emitter, "icmp ne <32 x %s> %s, %s", element, offsets, emit_splat(emitter, element, WARP_SIZE, first));
+    term strays =
+        emit(emitter, "and i32 %s, %s", emit(emitter, "bitcast <32 x i1> %s to i32", differs), emitter->lanes);
+    emit_line(emitter, "br i1 %1$s, label %%%2$s%3$u, label %%not.%2$s%3$u\n%2$s%3$u:",
+              emit(emitter, "icmp eq i32 %s, 0", strays), kind, name);
+    return emit(emitter, "getelementptr i8, ptr %s, %s %s", base, element, first);
+}
+
+term emit_gather(struct emitter *emitter, ir_value load, unsigned element)
+{
+    if (is_worth_staging(emitter->plan->site_of[load->index]))
+        return take_staged(emitter, load, element);
+    if (!may_be_regular(emitter, load))
+        return gather(emitter, load, element);
+    const char *narrow = arena_format(emitter->arena, "i%d", 8 * load->access.size);
+    const char *loaded = type_name(emitter, narrow, WARP_SIZE),
+               *type = integer_type(emitter, ir_element_type(&load->access), WARP_SIZE);
+    const char *widen = load->access.size < 4 ? "zext" : "bitcast";
+    uint32_t name = emitter->names++;
+    term pointer = branch_on_stride(emitter, load, load->access.size, "adjacent", name);
+    term adjacent = emit(emitter, "call %1$s @llvm.masked.load(ptr %2$s, i32 1, <32 x i1> %3$s, %1$s zeroinitializer)",
+                         loaded, pointer, emitter->mask);
+    adjacent = emit(emitter, "%s %s %s to %s", widen, loaded, adjacent, type);
+    emit_line(emitter, "br label %%gathered%1$u\nnot.adjacent%1$u:", name);
+    pointer = branch_on_stride(emitter, load, 0, "alike", name);
+    term alike = emit_splat(emitter, narrow, WARP_SIZE, emit(emitter, "load %s, ptr %s, align 1", narrow, pointer));
+    alike = emit(emitter, "%s %s %s to %s", widen, loaded, alike, type);
+    emit_line(emitter, "br label %%gathered%1$u\nnot.alike%1$u:", name);
+    term apart = gather(emitter, load, element);
+    emit_line(emitter, "br label %%apart%1$u\napart%1$u:\nbr label %%gathered%1$u\ngathered%1$u:", name);
+    return emit(emitter, "phi %1$s [%2$s, %%adjacent%5$u], [%3$s, %%alike%5$u], [%4$s, %%apart%5$u]", type, adjacent,
+                alike, apart, name);
+}
+
+void emit_scatter(struct emitter *emitter, ir_value store, unsigned element)
+{
+    if (!may_be_regular(emitter, store)) {
+        scatter(emitter, store, element);
+        return;
+    }
+    const char *type = arena_format(emitter->arena, "<32 x i%d>", 8 * store->access.size);
+    term values = vector_of(emitter, store->operands[1], true);
+    uint32_t name = emitter->names++;
+    term pointer = branch_on_stride(emitter, store, store->access.size, "adjacent", name);
+    values = store->access.size < 4 ? emit(emitter, "trunc <32 x i32> %s to %s", values, type) : values;
+    emit_line(emitter, "call void @llvm.masked.store(%s %s, ptr %s, i32 1, <32 x i1> %s)", type, values, pointer,
+              emitter->mask);
+    emit_line(emitter, "br label %%scattered%1$u\nnot.adjacent%1$u:", name);
+    scatter(emitter, store, element);
+    emit_line(emitter, "br label %%scattered%1$u\nscattered%1$u:", name);
 }
 
 bool emit_atomic(struct emitter *emitter, ir_value atomic)
