@@ -1,6 +1,7 @@
 /* The life of a context. */
 #include "driver/context.h"
 
+#include "driver/graphs/capture.h"
 #include "driver/memory.h"
 #include "driver/pool.h"
 #include "driver/stream.h"
@@ -358,6 +359,7 @@ CUresult driver_cuCtxSynchronize_v2(CUcontext handle)
 {
     struct context *context;
     TRY(context_get(handle, &context));
+    TRY(capture_forbid_context(context, "the host waited for the whole device"));
     return context_synchronize(context);
 }
 

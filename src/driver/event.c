@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "driver/graphs/capture.h"
 #include "driver/pool.h"
 #include "driver/sharing.h"
 #include "driver/stream.h"
@@ -19,6 +20,7 @@ static void destroy_event(void *object)
 {
     struct event *event = object;
     task_release(event->record);
+    object_release(event->captured);
     if (event->signal_block.size)
         zone_free(&signals, &event->signal_block);
     else if (event->signal)
@@ -38,6 +40,8 @@ void event_attach(struct task *task)
     struct event *event = task->work->event;
     if (task->work->kind == WORK_RECORD) {
         task_assign(&event->record, task);
+        object_release(event->captured);
+        event->captured = NULL;
         task->progress = event->signal ? ++event->signal->recorded : 0;
     } else {
         task_follow(task, event->record);
@@ -121,6 +125,8 @@ static CUresult submit_event(enum work_kind kind, CUevent event_handle, CUstream
         return CUDA_ERROR_INVALID_VALUE;
     if (kind == WORK_RECORD && event->object.context->root != stream->object.context->root)
         return CUDA_ERROR_INVALID_HANDLE;
+    if (capture_concerns(stream) || (kind == WORK_WAIT && event->captured))
+        return capture_event(stream, kind, event, flags);
     if (flags)
         return CUDA_ERROR_ILLEGAL_STATE;
     TRY(work_for_event(kind, event, &work));
@@ -162,6 +168,7 @@ CUresult driver_cuCtxRecordEvent(CUcontext context_handle, CUevent event_handle)
     TRY(event_get(event_handle, &event));
     if (event->object.context->root != context->root)
         return CUDA_ERROR_INVALID_HANDLE;
+    TRY(capture_forbid_context(context, "its context recorded an event"));
     size_t count = 0;
     for (struct link *link = context->root->tasks.first; link; link = link->next)
         count++;
@@ -183,6 +190,8 @@ CUresult driver_cuCtxWaitEvent(CUcontext context_handle, CUevent event_handle)
     struct task *task;
     TRY(context_get(context_handle, &context));
     TRY(event_get(event_handle, &event));
+    TRY(capture_forbid_event(event));
+    TRY(capture_forbid_context(context, "its context waited for an event"));
     TRY(create_task(WORK_WAIT, event, context, 1, &task));
     task_follow(task, context->barrier);
     task_assign(&context->barrier, task);
@@ -197,10 +206,17 @@ static void publish_record(const struct event *event)
         PUBLISH(work_awaited, event->record->id);
 }
 
+static CUresult get_for_waiting(CUevent handle, struct event **event)
+{
+    TRY(event_get(handle, event));
+    TRY(capture_forbid_event(*event));
+    return capture_forbid_unsafe("the host waited for, or asked about, an event");
+}
+
 CUresult driver_cuEventQuery(CUevent handle)
 {
     struct event *event;
-    TRY(event_get(handle, &event));
+    TRY(get_for_waiting(handle, &event));
     if (event->signal ? event->signal->completed < event->signal->recorded : task_is_pending(event->record))
         return CUDA_ERROR_NOT_READY;
     publish_record(event);
@@ -210,7 +226,7 @@ CUresult driver_cuEventQuery(CUevent handle)
 CUresult driver_cuEventSynchronize(CUevent handle)
 {
     struct event *event;
-    TRY(event_get(handle, &event));
+    TRY(get_for_waiting(handle, &event));
     struct task *task = NULL;
     if (event->signal) {
         TRY(create_task(WORK_WAIT, event, event->object.context, 0, &task));
@@ -233,6 +249,8 @@ CUresult driver_cuEventElapsedTime_v2(float *milliseconds, CUevent start_handle,
         return CUDA_ERROR_INVALID_VALUE;
     TRY(event_get(start_handle, &start));
     TRY(event_get(end_handle, &end));
+    TRY(capture_forbid_event(start));
+    TRY(capture_forbid_event(end));
     if (!start->record || !end->record || (start->flags | end->flags) & CU_EVENT_DISABLE_TIMING ||
         start->object.context->root != end->object.context->root)
         return CUDA_ERROR_INVALID_HANDLE;

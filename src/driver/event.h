@@ -11,9 +11,10 @@ struct event_signal {
 struct event {
     struct object object;
     unsigned flags;
-    struct task *record;         /* The last one in this process, or NULL. */
-    struct event_signal *signal; /* Only between processes. */
-    struct range signal_block;   /* Where that is, in the process that made the event. */
+    struct task *record;              /* The last one in this process, or NULL. */
+    struct captured_record *captured; /* An object, if the last record was captured instead. */
+    struct event_signal *signal;      /* Only between processes. */
+    struct range signal_block;        /* Where that is, in the process that made the event. */
 };
 
 /* With the reason if it or its context cannot be used. */

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "driver/graphs/capture.h"
+#include "driver/graphs/memory_nodes.h"
 #include "driver/pool.h"
 
 static struct range *allocations;
@@ -144,6 +146,9 @@ CUresult allocation_free(struct allocation *allocation)
     struct context *context = allocation->object.context;
     if (context)
         TRY(context_status(context));
+    TRY(capture_forbid_unsafe("memory was freed; free it afterwards"));
+    if (allocation->kind == MEMORY_GRAPH)
+        return graph_memory_free(allocation, NULL);
     object_retain(allocation);
     CUresult status = context ? context_synchronize(context) : CUDA_SUCCESS;
     if (!status)
@@ -202,6 +207,7 @@ CUresult driver_cuMemAlloc_v2(CUdeviceptr *address, size_t size)
     struct allocation *allocation;
     if (!address || !size)
         return CUDA_ERROR_INVALID_VALUE;
+    TRY(capture_forbid_unsafe("memory was allocated; allocate it before, or with cudaMallocAsync"));
     TRY(allocation_create(MEMORY_DEVICE, context_current(), size, &allocation));
     return GIVE(address, allocation->range.start);
 }
@@ -223,6 +229,7 @@ CUresult allocation_to_free(uint64_t address, struct allocation **result)
     const struct allocation *allocation = *result = allocation_at(address);
     /* Variables, managed ones too, go only with their module. */
     bool is_freeable = allocation && (allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_POOLED ||
+                                      allocation->kind == MEMORY_GRAPH ||
                                       (allocation->kind == MEMORY_MANAGED && allocation->object.context));
     if (is_freeable && allocation->range.start == address)
         return CUDA_SUCCESS;
@@ -271,6 +278,7 @@ CUresult driver_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
         return GIVE(pointer, NULL);
     if (size > host_memory_size())
         return CUDA_ERROR_OUT_OF_MEMORY;
+    TRY(capture_forbid_unsafe("pinned memory was allocated"));
     TRY(allocation_create(MEMORY_PINNED, context_current(), size, &allocation));
     allocation->flags = flags | CU_MEMHOSTALLOC_DEVICEMAP;
     return GIVE(pointer, allocation->host);

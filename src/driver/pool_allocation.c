@@ -4,6 +4,8 @@
  * other when the stream has got to the free. */
 #include <stdlib.h>
 
+#include "driver/graphs/capture.h"
+#include "driver/graphs/memory_nodes.h"
 #include "driver/pool.h"
 #include "driver/stream.h"
 
@@ -181,6 +183,8 @@ static CUresult allocate(struct pool *pool, struct stream *stream, size_t size, 
         return CUDA_ERROR_INVALID_VALUE;
     if (!size)
         return GIVE(address, 0);
+    if (capture_concerns(stream))
+        return capture_allocation(stream, pool, size, address);
     object_retain(pool);
     object_retain(stream);
     CUresult status = allocate_piece(pool, stream, size, address);
@@ -214,10 +218,14 @@ CUresult driver_cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     TRY(stream_get(handle, &stream));
     if (!address)
         return CUDA_SUCCESS;
+    if (capture_concerns(stream))
+        return capture_free(stream, address);
     struct allocation *allocation;
     TRY(allocation_to_free(address, &allocation));
     if (allocation->kind == MEMORY_MANAGED)
         return CUDA_ERROR_NOT_SUPPORTED;
+    if (allocation->kind == MEMORY_GRAPH)
+        return graph_memory_free(allocation, stream);
 
     struct work *work = work_create(WORK_FREE, 0);
     if (work)

@@ -1,12 +1,14 @@
 #include "driver/stream.h"
 
 #include "driver/event.h"
+#include "driver/graphs/capture.h"
 #include "driver/pool.h"
 
 enum { MILESTONE_DISTANCE = 4096, LARGEST_STAGED_COPY = 4 << 20 };
 
 static void close_stream(void *object)
 {
+    capture_leave(object);
     chain_remove(&((struct stream *)object)->thread_link);
 }
 
@@ -108,7 +110,7 @@ static CUresult await(struct context *context, struct task *task)
 CUresult stream_commit(struct stream *stream, struct task *task, bool wait)
 {
     struct task *milestone = NULL;
-    if (++stream->since_milestone == MILESTONE_DISTANCE) {
+    if (++stream->since_milestone >= MILESTONE_DISTANCE) {
         stream->since_milestone = 0;
         milestone = stream->milestone;
         stream->milestone = task_retain(task);
@@ -123,6 +125,8 @@ CUresult stream_commit(struct stream *stream, struct task *task, bool wait)
 
 CUresult stream_submit(struct stream *stream, struct work *work, enum submission submission)
 {
+    if (capture_concerns(stream))
+        return capture_work(stream, work);
     struct task *task = stream_append(stream, work, 0);
     work_release(work);
     if (!task)
@@ -175,10 +179,18 @@ static bool waits_for_others(const struct stream *stream)
     return stream->kind == STREAM_LEGACY && stream->object.context->blocking_tasks.first;
 }
 
+static CUresult get_for_waiting(CUstream handle, struct stream **stream)
+{
+    const char *what = "the host waited for, or asked about, a stream";
+    TRY(stream_get(handle, stream));
+    TRY(capture_forbid(*stream, what));
+    return capture_forbid_unsafe(what);
+}
+
 CUresult driver_cuStreamQuery(CUstream handle)
 {
     struct stream *stream;
-    TRY(stream_get(handle, &stream));
+    TRY(get_for_waiting(handle, &stream));
     if (task_is_pending(stream->last) || waits_for_others(stream))
         return CUDA_ERROR_NOT_READY;
     if (stream->last)
@@ -189,7 +201,7 @@ CUresult driver_cuStreamQuery(CUstream handle)
 CUresult driver_cuStreamSynchronize(CUstream handle)
 {
     struct stream *stream;
-    TRY(stream_get(handle, &stream));
+    TRY(get_for_waiting(handle, &stream));
     CUresult status;
     if (waits_for_others(stream)) {
         struct work *work = work_create(WORK_NOTHING, 0);

@@ -11,7 +11,8 @@ struct stream {
     struct task *last;
     struct task *milestone; /* Waited for now and then, to keep the queue's length within bounds. */
     unsigned since_milestone;
-    struct link thread_link; /* Of a thread's default stream. */
+    struct link thread_link;  /* Of a thread's default stream. */
+    struct member *capturing; /* Its part in a capture, or NULL. */
     struct stream_attributes {
         int priority;
         CUsynchronizationPolicy policy;

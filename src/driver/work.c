@@ -14,6 +14,16 @@ struct work *work_create(enum work_kind kind, size_t storage_size)
     return work;
 }
 
+struct work *work_for_custom(struct custom_work custom)
+{
+    struct work *work = work_create(WORK_CUSTOM, 0);
+    if (work)
+        work->custom = custom;
+    else if (custom.release)
+        custom.release(custom.data);
+    return work;
+}
+
 struct work *work_retain(struct work *work)
 {
     work->references++;

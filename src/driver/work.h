@@ -90,6 +90,8 @@ CUresult work_for_fill(const CUDA_MEMSET_NODE_PARAMS *description, struct work *
 CUresult work_for_host(struct host_work host, struct work **work);
 CUresult work_for_event(enum work_kind kind, struct event *event, struct work **work);
 CUresult work_for_values(const CUstreamBatchMemOpParams *operations, unsigned count, struct work **work);
+/* NULL if memory ran out, and then the data has been released. */
+struct work *work_for_custom(struct custom_work custom);
 
 /* How many bytes a copy or a fill writes. */
 size_t transfer_size(const struct work *work);

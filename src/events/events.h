@@ -19,6 +19,7 @@ struct call_event {
 enum memory_kind {
     MEMORY_DEVICE,
     MEMORY_POOLED,
+    MEMORY_GRAPH,    /* Of allocation nodes. It is announced when it gets its address. */
     MEMORY_VARIABLE, /* Of a module. */
     MEMORY_INTERNAL, /* The driver's own, such as the heap of kernels. */
     MEMORY_MAPPED,   /* Through virtual memory management. */

@@ -15,6 +15,7 @@ static const struct external {
     {"__assertfail", IR_BUILTIN_ASSERT_FAIL, IR_VOID, {IR_B64, IR_B64, IR_B32, IR_B64}},
     {"malloc", IR_BUILTIN_MALLOC, IR_B64, {IR_B64}},
     {"__cuda_syscall_aligned_malloc", IR_BUILTIN_MALLOC, IR_B64, {IR_B64, IR_B64}},
+    {"cudaGraphSetConditional", IR_BUILTIN_SET_CONDITION, IR_VOID, {IR_B64, IR_B32}},
     {"free", IR_BUILTIN_FREE, IR_VOID, {IR_B64}},
 };
 
