@@ -1,5 +1,6 @@
 /* What can be asked of a context, and its limits. */
 #include "driver/context.h"
+#include "driver/graphs/capture.h"
 #include "driver/stream.h"
 #include "engine/builtins/services.h"
 
@@ -111,6 +112,7 @@ CUresult driver_cuCtxSetLimit(CUlimit limit, size_t value)
 {
     struct context *context = context_current()->root;
     TRY(check_limit(limit));
+    TRY(capture_forbid_unsafe("a limit was set"));
     size_t most = SIZE_MAX;
     switch (limit) {
     case CU_LIMIT_PRINTF_FIFO_SIZE:

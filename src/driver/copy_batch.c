@@ -27,6 +27,8 @@ static CUresult submit_items(struct item *items, size_t count, size_t *failed, C
     CUresult status = stream_get(handle, &stream);
     if (!status && stream->kind == STREAM_LEGACY)
         status = CUDA_ERROR_INVALID_VALUE;
+    if (!status && stream->capturing)
+        status = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     for (size_t i = 0; !status && i < count; i++)
         if ((status = check_item(&items[i])))
             OFFER(failed, i);

@@ -249,8 +249,8 @@ CUresult driver_cuEventElapsedTime_v2(float *milliseconds, CUevent start_handle,
         return CUDA_ERROR_INVALID_VALUE;
     TRY(event_get(start_handle, &start));
     TRY(event_get(end_handle, &end));
-    TRY(capture_forbid_event(start));
-    TRY(capture_forbid_event(end));
+    TRY(capture_event_status(start));
+    TRY(capture_event_status(end));
     if (!start->record || !end->record || (start->flags | end->flags) & CU_EVENT_DISABLE_TIMING ||
         start->object.context->root != end->object.context->root)
         return CUDA_ERROR_INVALID_HANDLE;

@@ -3,6 +3,7 @@
 
 #include "driver/device_runtime/family.h"
 #include "driver/event.h"
+#include "driver/graphs/capture.h"
 #include "driver/memory.h"
 #include "driver/module.h"
 #include "driver/stream.h"
@@ -315,7 +316,8 @@ CUresult driver_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction functi
         return CUDA_ERROR_INVALID_VALUE;
     TRY(stream_get(config->hStream, &stream));
     TRY(record_events(config, true));
-    TRY(work_for_kernel(stream->object.context, function, config, arguments, extra, &work));
+    TRY(capture_note(stream, work_for_kernel(stream->object.context, function, config, arguments, extra, &work),
+                     "a kernel could not be launched"));
     TRY(stream_submit(stream, work, launches_block ? SUBMIT_AND_WAIT : SUBMIT_AND_RETURN));
     return record_events(config, false);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "driver/copy.h"
+#include "driver/graphs/capture.h"
 #include "driver/memory.h"
 #include "driver/pool.h"
 #include "driver/stream.h"
@@ -32,6 +33,7 @@ CUresult driver_cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned fl
         return CUDA_ERROR_INVALID_VALUE;
     if (!LIMIT(MANAGED_MEMORY))
         return CUDA_ERROR_NOT_SUPPORTED;
+    TRY(capture_forbid_unsafe("memory was allocated"));
     TRY(allocation_create(MEMORY_MANAGED, context_current(), size, &allocation));
     /* Programs count on new managed memory being zero, as it is on a GPU. */
     allocation_clear(allocation);

@@ -245,7 +245,7 @@ CUresult driver_cuMemFree_v2(CUdeviceptr address)
     if (current)
         TRY(context_status(current));
     if (!address)
-        return CUDA_SUCCESS;
+        return capture_forbid_unsafe("memory was freed");
     struct allocation *allocation;
     TRY(allocation_to_free(address, &allocation));
     return allocation_free(allocation);
@@ -318,6 +318,7 @@ CUresult driver_cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
     if (!host_can_access(pointer, size, !read_only) || (address < range_end(pinned) && address + size > pinned->start))
         return CUDA_ERROR_INVALID_VALUE;
 
+    TRY(capture_forbid_unsafe("memory was registered"));
     allocation = allocation_prepare(MEMORY_REGISTERED, context_current(), context_current()->device);
     /* To the byte and not to the page, whose rest may be cusim's own heap. */
     struct access access = {all_devices(), read_only ? 0 : all_devices()};

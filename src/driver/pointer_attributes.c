@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "driver/graphs/memory_nodes.h"
 #include "driver/memory.h"
 #include "driver/pool.h"
 #include "driver/virtual_memory.h"
@@ -87,9 +88,15 @@ static void store(void *place, CUpointer_attribute attribute, uint64_t value)
     memcpy(place, sizes[attribute] == sizeof narrow ? (void *)&narrow : &value, sizes[attribute]);
 }
 
-CUresult driver_cuPointerGetAttribute(void *place, CUpointer_attribute attribute, CUdeviceptr address)
+static const struct allocation *live_allocation_at(uint64_t address)
 {
     const struct allocation *allocation = allocation_at(address);
+    return allocation && !allocation_is_dormant(allocation) ? allocation : NULL;
+}
+
+CUresult driver_cuPointerGetAttribute(void *place, CUpointer_attribute attribute, CUdeviceptr address)
+{
+    const struct allocation *allocation = live_allocation_at(address);
     TRY(check_attribute(attribute, place));
     if (!allocation || (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && !host_can_use(allocation)))
         return CUDA_ERROR_INVALID_VALUE;
@@ -100,7 +107,7 @@ CUresult driver_cuPointerGetAttribute(void *place, CUpointer_attribute attribute
 CUresult driver_cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **places,
                                        CUdeviceptr address)
 {
-    const struct allocation *allocation = allocation_at(address);
+    const struct allocation *allocation = live_allocation_at(address);
     if (!count || !attributes || !places)
         return CUDA_ERROR_INVALID_VALUE;
     for (unsigned i = 0; i < count; i++) {

@@ -185,6 +185,7 @@ static CUresult allocate(struct pool *pool, struct stream *stream, size_t size, 
         return GIVE(address, 0);
     if (capture_concerns(stream))
         return capture_allocation(stream, pool, size, address);
+    TRY(capture_forbid_unsafe("memory was allocated in a stream outside it"));
     object_retain(pool);
     object_retain(stream);
     CUresult status = allocate_piece(pool, stream, size, address);
@@ -220,6 +221,7 @@ CUresult driver_cuMemFreeAsync(CUdeviceptr address, CUstream handle)
         return CUDA_SUCCESS;
     if (capture_concerns(stream))
         return capture_free(stream, address);
+    TRY(capture_forbid_unsafe("memory was freed in a stream outside it"));
     struct allocation *allocation;
     TRY(allocation_to_free(address, &allocation));
     if (allocation->kind == MEMORY_MANAGED)

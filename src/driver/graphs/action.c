@@ -128,8 +128,6 @@ static CUresult describe_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *kernel, const 
     struct context *context = context_current();
     struct function *function;
     struct work *work;
-    if (!handle)
-        return CUDA_ERROR_INVALID_VALUE;
     if (kernel->ctx)
         TRY(context_get(kernel->ctx, &context));
     TRY(function_get(handle, context, &function));

@@ -122,8 +122,8 @@ static void close_capture(void *object)
     for (struct link *link; (link = chain_take(&capture->members));)
         dismiss(CONTAINER(link, struct member, link));
     chain_remove(&capture->link);
-    capture->graph->captures--;
-    if (capture->owns_graph)
+    capture->graph->is_captured = false;
+    if ((capture->owns_graph || capture->is_invalid) && !capture->graph->owner)
         object_close(capture->graph);
     object_release(capture->graph);
 }
@@ -146,18 +146,28 @@ void capture_leave(struct stream *stream)
         dismiss(stream->capturing);
 }
 
+/* A body's owner may be destroyed in the middle of a capture into it. */
+static bool is_active(const struct capture *capture)
+{
+    return object_handle(capture) && !capture->is_invalid && object_handle(capture->graph);
+}
+
+static CUresult status_of(const struct capture *capture)
+{
+    return is_active(capture) ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+}
+
 static CUresult invalidate(struct capture *capture, CUresult status, const char *what)
 {
-    if (!capture->is_invalid)
+    if (is_active(capture))
         driver_explain(status, "a stream capture failed because %s", what);
     capture->is_invalid = true;
     return status;
 }
 
-/* A body's owner may be destroyed in the middle of a capture into it. */
-static CUresult status_of(const struct capture *capture)
+CUresult capture_note(const struct stream *stream, CUresult status, const char *what)
 {
-    return capture->is_invalid || !object_handle(capture->graph) ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
+    return status && stream->capturing ? invalidate(stream->capturing->capture, status, what) : status;
 }
 
 static bool has_stream_in(const struct capture *capture, const struct context *context, bool only_blocking)
@@ -197,10 +207,8 @@ static CUresult forbid_legacy(const struct stream *stream)
 
 CUresult capture_forbid(const struct stream *stream, const char *what)
 {
-    if (!stream->capturing)
-        return forbid_legacy(stream);
-    TRY(status_of(stream->capturing->capture));
-    return invalidate(stream->capturing->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, what);
+    return stream->capturing ? capture_note(stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, what)
+                             : forbid_legacy(stream);
 }
 
 CUresult capture_forbid_context(const struct context *context, const char *what)
@@ -212,16 +220,23 @@ CUresult capture_forbid_context(const struct context *context, const char *what)
     return status;
 }
 
-CUresult capture_forbid_event(const struct event *event)
+CUresult capture_event_status(const struct event *event)
 {
     if (!event->captured)
         return CUDA_SUCCESS;
-    if (!object_handle(event->captured->capture))
-        return driver_explain(CUDA_ERROR_INVALID_VALUE,
-                              "this event was last recorded in a stream capture, where it only marks an edge of the "
-                              "graph; record it with cudaEventRecordExternal to have each launch record it");
-    return invalidate(event->captured->capture, CUDA_ERROR_CAPTURED_EVENT,
-                      "the host waited for, or asked about, an event that was recorded in it");
+    if (is_active(event->captured->capture))
+        return CUDA_ERROR_CAPTURED_EVENT;
+    return driver_explain(CUDA_ERROR_INVALID_VALUE,
+                          "this event was last recorded in a stream capture, where it only marks an edge of the "
+                          "graph; record it with cudaEventRecordExternal to have each launch record it");
+}
+
+CUresult capture_forbid_event(const struct event *event)
+{
+    CUresult status = capture_event_status(event);
+    return status ? invalidate(event->captured->capture, status,
+                               "the host waited for, or asked about, an event that was recorded in it")
+                  : CUDA_SUCCESS;
 }
 
 CUresult capture_forbid_unsafe(const char *what)
@@ -342,8 +357,8 @@ CUresult capture_work(struct stream *stream, struct work *work)
     CUresult status = has_node
                           ? check_member(stream)
                           : capture_forbid(stream, "a callback or a prefetch was put into it, which no node can be");
-    if (!status && (status = add_work(stream->capturing, work)))
-        invalidate(stream->capturing->capture, status, "a node could not be added");
+    if (!status)
+        status = capture_note(stream, add_work(stream->capturing, work), "a node could not be added");
     work_release(work);
     return status;
 }
@@ -380,8 +395,8 @@ static CUresult wait_for_captured(struct stream *stream, const struct event *eve
     struct capture *capture = event->captured->capture;
     struct member *member = stream->capturing;
     struct dependencies tips = as_dependencies(&event->captured->tips);
-    if (!object_handle(capture))
-        return capture_forbid_event(event);
+    if (!is_active(capture))
+        return capture_note(stream, capture_event_status(event), "it waited for an event of an earlier capture");
     if (member && member->capture != capture) {
         const char *what = "one capture waited for an event of another";
         invalidate(member->capture, CUDA_ERROR_STREAM_CAPTURE_MERGE, what);
@@ -390,7 +405,6 @@ static CUresult wait_for_captured(struct stream *stream, const struct event *eve
     if (stream->kind == STREAM_LEGACY)
         return invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
                           "the default stream waited for one of its events");
-    TRY(status_of(capture));
     return member ? tips_add(&member->tips, tips) : join(capture, stream, tips);
 }
 
@@ -427,7 +441,7 @@ static CUresult begin(CUstream handle, struct graph *graph, struct dependencies 
     if (stream->kind == STREAM_LEGACY)
         return driver_explain(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
                               "the default stream cannot be captured; create a stream, or use cudaStreamPerThread");
-    if (stream->capturing)
+    if (stream->capturing || (graph && graph->is_captured))
         return CUDA_ERROR_ILLEGAL_STATE;
     struct graph *own = graph ? NULL : graph_create();
     struct capture *capture = graph || own ? object_create(&capture_class, NULL) : NULL;
@@ -438,7 +452,7 @@ static CUresult begin(CUstream handle, struct graph *graph, struct dependencies 
     thread_id = thread_id ? thread_id : driver_new_id();
     *capture = (struct capture){capture->object,   driver_new_id(), thread_id, mode, object_retain(own ? own : graph),
                                 .owns_graph = own, .origin = stream};
-    capture->graph->captures++;
+    capture->graph->is_captured = true;
     chain_append(&captures, &capture->link);
     CUresult status = join(capture, stream, first);
     if (status)
@@ -513,12 +527,12 @@ CUresult driver_cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus
                                            : CU_STREAM_CAPTURE_STATUS_ACTIVE;
     if (!member)
         return capture_concerns(stream) ? CUDA_ERROR_STREAM_CAPTURE_IMPLICIT : CUDA_SUCCESS;
-    OFFER(id, member->capture->id);
     if (status_of(member->capture))
         return CUDA_SUCCESS;
     for (size_t i = 0; nodes && !data && i < member->tips.count; i++)
         if (!edge_data_equal(member->tips.data[i], (CUgraphEdgeData){0}))
             return CUDA_ERROR_LOSSY_QUERY;
+    OFFER(id, member->capture->id);
     OFFER(graph, member->capture->graph->object.handle);
     OFFER(nodes, member->tips.nodes);
     OFFER(data, member->tips.data);
@@ -552,7 +566,10 @@ CUresult driver_cuStreamUpdateCaptureDependencies_v2(CUstream handle, CUgraphNod
     if (flags > CU_STREAM_SET_CAPTURE_DEPENDENCIES)
         return CUDA_ERROR_INVALID_VALUE;
     TRY(member ? status_of(member->capture) : CUDA_ERROR_ILLEGAL_STATE);
-    TRY(dependencies_check(member->capture->graph, given));
+    for (size_t i = 0; i < count; i++) {
+        struct node *node;
+        TRY(graph_member(member->capture->graph, nodes ? nodes[i] : NULL, &node));
+    }
     if (flags == CU_STREAM_SET_CAPTURE_DEPENDENCIES) {
         tie(member->capture, as_dependencies(&member->tips));
         member->tips.count = 0;

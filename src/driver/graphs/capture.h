@@ -22,5 +22,9 @@ CUresult capture_forbid_event(const struct event *event);
 /* For the calls that CUDA deems unsafe, and allows or not by the modes of captures and threads. */
 CUresult capture_forbid_unsafe(const char *what);
 
+/* What capture_forbid_event() gives, without harm to the capture. */
+CUresult capture_event_status(const struct event *event);
+/* Passes a status on. An error invalidates the stream's capture, if it has one. */
+CUresult capture_note(const struct stream *stream, CUresult status, const char *what);
 /* The stream is being closed. */
 void capture_leave(struct stream *stream);

@@ -64,10 +64,10 @@ static bool data_is_valid(CUgraphEdgeData data, CUgraphNodeType from, CUgraphNod
         return false;
     if (data.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC)
         return data.from_port && to == CU_GRAPH_NODE_TYPE_KERNEL;
-    return data.type == CU_GRAPH_DEPENDENCY_TYPE_DEFAULT;
+    return data.type == CU_GRAPH_DEPENDENCY_TYPE_DEFAULT && data.from_port != CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
 }
 
-static CUresult member_get(const struct graph *graph, CUgraphNode handle, struct node **node)
+CUresult graph_member(const struct graph *graph, CUgraphNode handle, struct node **node)
 {
     TRY(node_get(handle, node));
     return (*node)->graph == graph ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -80,7 +80,7 @@ CUresult dependencies_check(const struct graph *graph, struct dependencies depen
     uint64_t mark = driver_new_id();
     for (size_t i = 0; i < dependencies.count; i++) {
         struct node *node;
-        TRY(member_get(graph, dependencies.nodes[i], &node));
+        TRY(graph_member(graph, dependencies.nodes[i], &node));
         if (node->mark == mark)
             return CUDA_ERROR_INVALID_VALUE;
         node->mark = mark;
@@ -104,8 +104,8 @@ CUresult node_connect(struct node *node, CUgraphNodeType type, struct dependenci
 
 static CUresult ends_get(const struct graph *graph, CUgraphNode from, CUgraphNode to, struct node *nodes[2])
 {
-    TRY(member_get(graph, from, &nodes[FROM]));
-    return member_get(graph, to, &nodes[TO]);
+    TRY(graph_member(graph, from, &nodes[FROM]));
+    return graph_member(graph, to, &nodes[TO]);
 }
 
 static CUresult add_edge(const struct graph *graph, CUgraphNode from, CUgraphNode to, CUgraphEdgeData data)
@@ -125,14 +125,24 @@ CUresult driver_cuGraphAddDependencies_v2(CUgraph handle, const CUgraphNode *fro
     TRY(graph_get(handle, &graph));
     if (count && (!from || !to))
         return CUDA_ERROR_INVALID_VALUE;
-    for (size_t i = 0; i < count; i++)
-        TRY(add_edge(graph, from[i], to[i], edge_data_at(data, i)));
-    return CUDA_SUCCESS;
+    size_t former_count = graph->edge_count;
+    CUresult status = CUDA_SUCCESS;
+    for (size_t i = 0; !status && i < count; i++)
+        status = add_edge(graph, from[i], to[i], edge_data_at(data, i));
+    while (status && graph->edge_count > former_count)
+        edge_destroy(CONTAINER(graph->edges.last, struct graph_edge, link));
+    return status;
 }
 
 CUresult driver_cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count)
 {
     return driver_cuGraphAddDependencies_v2(graph, from, to, NULL, count);
+}
+
+static struct graph_edge *find_edge(const struct graph *graph, CUgraphNode from, CUgraphNode to)
+{
+    struct node *nodes[2];
+    return ends_get(graph, from, to, nodes) ? NULL : edge_between(nodes);
 }
 
 CUresult driver_cuGraphRemoveDependencies_v2(CUgraph handle, const CUgraphNode *from, const CUgraphNode *to,
@@ -145,12 +155,14 @@ CUresult driver_cuGraphRemoveDependencies_v2(CUgraph handle, const CUgraphNode *
     if (count && graph->has_memory_nodes)
         return CUDA_ERROR_NOT_SUPPORTED;
     for (size_t i = 0; i < count; i++) {
-        struct node *nodes[2];
-        TRY(ends_get(graph, from[i], to[i], nodes));
-        struct graph_edge *edge = edge_between(nodes);
-        if (!edge || !edge_data_equal(edge->data, edge_data_at(data, i)))
+        const struct graph_edge *edge = find_edge(graph, from[i], to[i]);
+        if (!edge || (data && !edge_data_equal(edge->data, data[i])))
             return CUDA_ERROR_INVALID_VALUE;
-        edge_destroy(edge);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct graph_edge *edge = find_edge(graph, from[i], to[i]);
+        if (edge)
+            edge_destroy(edge);
     }
     return CUDA_SUCCESS;
 }
@@ -176,7 +188,8 @@ static bool only_counts(const struct listing *listing)
 
 static CUresult listing_check(const struct listing *listing)
 {
-    return listing->room && !(listing->data && only_counts(listing)) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    return listing->room && (only_counts(listing) ? !listing->data : *listing->room != 0) ? CUDA_SUCCESS
+                                                                                          : CUDA_ERROR_INVALID_VALUE;
 }
 
 static void listing_store(const struct listing *listing, size_t index, const struct graph_edge *edge)
@@ -235,8 +248,9 @@ CUresult driver_cuGraphGetEdges_v2(CUgraph handle, CUgraphNode *from, CUgraphNod
     struct listing listing = {{[FROM] = from, [TO] = to}, data, .room = count};
     TRY(graph_get(handle, &graph));
     TRY(!from == !to ? listing_check(&listing) : CUDA_ERROR_INVALID_VALUE);
-    FOR_EACH_IN_CHAIN (struct graph_edge, edge, graph->edges, link)
-        listing_add(&listing, edge);
+    FOR_EACH_NODE (node, graph)
+        FOR_EACH_EDGE_FROM (edge, node)
+            listing_add(&listing, edge);
     return listing_finish(&listing);
 }
 

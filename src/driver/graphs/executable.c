@@ -1,6 +1,6 @@
 /* Instantiating a graph. */
+#include "driver/graphs/capture.h"
 #include "driver/graphs/plan.h"
-#include "driver/task.h"
 
 static void close_executable(void *object)
 {
@@ -15,6 +15,19 @@ CUresult executable_get(CUgraphExec handle, struct executable **executable)
 {
     *executable = object_find(&executable_class, handle);
     return *executable ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+bool graph_has_rival(const struct graph *graph, const struct executable *executable)
+{
+    const struct executable *last = object_find(&executable_class, graph->executable);
+    return last && last != executable && last->graph_id == graph->id &&
+           graph_find(graph, MEMORY_NODES | NODE_BIT(CONDITIONAL));
+}
+
+void executable_claim(struct executable *executable, struct graph *graph)
+{
+    executable->graph_id = graph->id;
+    graph->executable = executable->object.handle;
 }
 
 struct device_launch_check {
@@ -34,7 +47,7 @@ static CUresult check_device_step(const struct step *step, void *data)
     struct device_launch_check *check = data;
     const struct action *action = step->action;
     CUgraphInstantiateResult result = CUDA_GRAPH_INSTANTIATE_SUCCESS;
-    if (!action_is(action, DEVICE_WORK_NODES | NODE_BIT(GRAPH) | NODE_BIT(EMPTY) | NODE_BIT(CONDITIONAL)) ||
+    if (!action_is(action, DEVICE_WORK_NODES | NODE_BIT(GRAPH) | NODE_BIT(CONDITIONAL)) ||
         (action_is(action, NODE_BIT(MEMCPY)) && !kernels_can_reach(&action->work->copy)))
         result = CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED;
     else if (action->context && check->root && action->context->root != check->root)
@@ -60,12 +73,13 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph graph_handle, uint64_t 
     struct graph *graph;
     *flaw = (struct flaw){.result = CUDA_GRAPH_INSTANTIATE_ERROR};
     TRY(graph_get(graph_handle, &graph));
+    TRY(capture_forbid_unsafe("a graph was instantiated"));
     if (!handle || flags & ~(exclusive | CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY) ||
         (flags & exclusive) == exclusive)
         return CUDA_ERROR_INVALID_VALUE;
-    if (graph_is_bound(graph))
+    if (graph->owner)
         return CUDA_ERROR_NOT_SUPPORTED;
-    if (object_find(&executable_class, graph->executable) && graph_find(graph, MEMORY_NODES | NODE_BIT(CONDITIONAL)))
+    if (graph_has_rival(graph, NULL))
         return driver_explain(CUDA_ERROR_NOT_SUPPORTED,
                               "a graph with memory or conditional nodes has one executable at a time; destroy the "
                               "earlier one first");
@@ -80,8 +94,8 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph graph_handle, uint64_t 
     }
     executable->flags = flags;
     flaw->result = CUDA_GRAPH_INSTANTIATE_SUCCESS;
-    *handle = graph->executable = executable->object.handle;
-    return CUDA_SUCCESS;
+    executable_claim(executable, graph);
+    return GIVE(handle, executable->object.handle);
 }
 
 CUresult driver_cuGraphInstantiateWithFlags(CUgraphExec *handle, CUgraph graph, unsigned long long flags)
@@ -126,5 +140,9 @@ CUresult driver_cuGraphExecGetFlags(CUgraphExec handle, cuuint64_t *flags)
 
 CUresult driver_cuGraphExecDestroy(CUgraphExec handle)
 {
-    return object_close_handle(&executable_class, handle) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+    struct executable *executable;
+    TRY(capture_forbid_unsafe("an executable graph was destroyed"));
+    TRY(executable_get(handle, &executable));
+    object_close(executable);
+    return CUDA_SUCCESS;
 }

@@ -152,7 +152,7 @@ static struct graph *duplicate(const struct graph *original)
 
 static CUresult graph_clone(const struct graph *original, struct graph **graph)
 {
-    if (graph_find(original, MEMORY_NODES | NODE_BIT(CONDITIONAL)))
+    if (graph_belongs_to(original, NODE_BIT(CONDITIONAL)) || graph_find(original, MEMORY_NODES | NODE_BIT(CONDITIONAL)))
         return CUDA_ERROR_NOT_SUPPORTED;
     *graph = duplicate(original);
     return *graph ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
@@ -182,7 +182,7 @@ static bool can_move(const struct graph *child, const struct graph *parent)
 {
     while (parent->owner)
         parent = parent->owner->graph;
-    return child != parent && !child->owner && !child->captures;
+    return child != parent && !child->is_captured;
 }
 
 /* The graph that is to be the body of a child node in `parent`. */
@@ -190,19 +190,26 @@ static CUresult take_child(const struct graph *parent, const CUDA_CHILD_GRAPH_NO
                            struct graph **child)
 {
     TRY(graph_get(parameters->graph, child));
+    if (graph_is_bound(*child))
+        return CUDA_ERROR_NOT_SUPPORTED;
     TRY(graph_check_nesting(parent, count_levels(*child)));
     if (parameters->ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)
         return graph_clone(*child, child);
     if (parameters->ownership != CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE || !can_move(*child, parent))
         return CUDA_ERROR_INVALID_VALUE;
-    if (graph_find(*child, NODE_BIT(CONDITIONAL)) || ((*child)->has_memory_nodes && parent->owner))
+    if ((*child)->owner || graph_find(*child, NODE_BIT(CONDITIONAL)) || ((*child)->has_memory_nodes && parent->owner))
         return CUDA_ERROR_NOT_SUPPORTED;
     return CUDA_SUCCESS;
 }
 
+static struct action *child_action(const CUDA_CHILD_GRAPH_NODE_PARAMS *parameters)
+{
+    return action_create(&NODE_PARAMETERS(GRAPH, .graph.ownership = parameters->ownership), NULL, NULL, 0);
+}
+
 static CUresult describe_child(struct node *node, const CUDA_CHILD_GRAPH_NODE_PARAMS *parameters, struct graph *child)
 {
-    node->action = action_create(&NODE_PARAMETERS(GRAPH, .graph.ownership = parameters->ownership), NULL, NULL, 0);
+    node->action = child_action(parameters);
     node->bodies = malloc(sizeof *node->bodies);
     if (!node->action || !node->bodies)
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -271,10 +278,32 @@ CUresult graph_add_action(struct graph *graph, struct dependencies dependencies,
     return status;
 }
 
+#define SIZE(name, member) [CU_GRAPH_NODE_TYPE_##name] = sizeof parameters->member
+
 bool parameters_are_clean(const CUgraphNodeParams *parameters)
 {
-    return parameters && !parameters->reserved0[0] && !parameters->reserved0[1] && !parameters->reserved0[2] &&
-           !parameters->reserved2;
+    static const size_t sizes[] = {
+        SIZE(KERNEL, kernel),
+        SIZE(MEMCPY, memcpy),
+        SIZE(MEMSET, memset),
+        SIZE(HOST, host),
+        SIZE(GRAPH, graph),
+        SIZE(WAIT_EVENT, eventWait),
+        SIZE(EVENT_RECORD, eventRecord),
+        SIZE(EXT_SEMAS_SIGNAL, extSemSignal),
+        SIZE(EXT_SEMAS_WAIT, extSemWait),
+        SIZE(MEM_ALLOC, alloc),
+        SIZE(MEM_FREE, free),
+        SIZE(BATCH_MEM_OP, memOp),
+        SIZE(CONDITIONAL, conditional),
+    };
+    if (!parameters || (unsigned)parameters->type >= COUNT_OF(sizes))
+        return false;
+    CUgraphNodeParams clean;
+    memset(&clean, 0, sizeof clean);
+    clean.type = parameters->type;
+    memcpy(clean.reserved1, parameters->reserved1, sizes[clean.type]);
+    return memcmp((const char *)&clean, (const char *)parameters, sizeof clean) == 0;
 }
 
 CUresult driver_cuGraphCreate(CUgraph *handle, unsigned flags)
@@ -291,7 +320,7 @@ CUresult driver_cuGraphDestroy(CUgraph handle)
     TRY(graph_get(handle, &graph));
     if (graph->owner)
         return CUDA_ERROR_INVALID_VALUE;
-    if (graph->captures)
+    if (graph->is_captured)
         return CUDA_ERROR_ILLEGAL_STATE;
     object_close(graph);
     return CUDA_SUCCESS;
@@ -336,7 +365,7 @@ CUresult driver_cuGraphDestroyNode(CUgraphNode handle)
     TRY(node_get(handle, &node));
     if (node->graph->has_memory_nodes)
         return CUDA_ERROR_NOT_SUPPORTED;
-    if (node->graph->captures)
+    if (node->graph->is_captured)
         return CUDA_ERROR_ILLEGAL_STATE;
     object_close(node);
     return CUDA_SUCCESS;
@@ -354,7 +383,13 @@ static CUresult replace_child(struct node *node, const CUDA_CHILD_GRAPH_NODE_PAR
     struct graph *child, *former = node_body(node, 0);
     if (former->has_memory_nodes)
         return CUDA_ERROR_NOT_SUPPORTED;
-    TRY(take_child(node->graph, parameters, &child));
+    struct action *action = child_action(parameters);
+    CUresult status = action ? take_child(node->graph, parameters, &child) : CUDA_ERROR_OUT_OF_MEMORY;
+    if (status) {
+        action_release(action);
+        return status;
+    }
+    action_replace(&node->action, action);
     object_close(former);
     node->body_count = 0;
     node_adopt(node, child);

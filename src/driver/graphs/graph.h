@@ -21,8 +21,8 @@ struct graph {
     struct node *owner; /* The node whose body it is, or NULL. */
     struct holdings holdings;
     bool has_memory_nodes;      /* At any depth. */
-    unsigned captures;          /* That are adding to it now. */
-    CUgraphExec executable;     /* The last one that was made of it. */
+    bool is_captured;           /* A capture is adding to it. */
+    CUgraphExec executable;     /* The last one that was made or updated from it. */
     struct node_key *originals; /* Of a clone: the handle of each node's copy. */
     size_t original_count;
 };
@@ -92,7 +92,9 @@ CUresult graph_check_nesting(const struct graph *graph, unsigned levels);
 /* Whether the bytes that must be zero are. */
 bool parameters_are_clean(const CUgraphNodeParams *parameters);
 
-/* These are in edges.c. The first checks that all are different nodes of the graph. */
+/* The rest is in edges.c. */
+CUresult graph_member(const struct graph *graph, CUgraphNode handle, struct node **node);
+/* Whether all are different nodes of the graph. */
 CUresult dependencies_check(const struct graph *graph, struct dependencies dependencies);
 CUresult node_connect(struct node *node, CUgraphNodeType type, struct dependencies dependencies);
 void node_disconnect(struct node *node);
@@ -105,10 +107,15 @@ static inline CUgraphEdgeData edge_data_at(const CUgraphEdgeData *data, size_t i
     return data ? data[index] : (CUgraphEdgeData){0};
 }
 
+/* Whether it is the body of a node of one of these types. */
+static inline bool graph_belongs_to(const struct graph *graph, uint32_t types)
+{
+    return graph->owner && action_is(graph->owner->action, types);
+}
+
 /* Whether it is a conditional's body or was moved into its parent, and so cannot be used on its own. */
 static inline bool graph_is_bound(const struct graph *graph)
 {
-    const struct action *owner = graph->owner ? graph->owner->action : NULL;
-    return owner && (action_is(owner, NODE_BIT(CONDITIONAL)) ||
-                     owner->parameters.graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE);
+    return graph_belongs_to(graph, NODE_BIT(CONDITIONAL)) ||
+           (graph->owner && graph->owner->action->parameters.graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "driver/graphs/graph.h"
+#include "driver/stream.h"
 
 /* The union was smaller in older headers, so only the member is touched. */
 #define SIZE(member) sizeof(((CUlaunchAttributeValue *)0)->member)
@@ -22,6 +23,8 @@ static const size_t sizes[] = {
 static CUresult get(CUgraphNode handle, CUkernelNodeAttrID id, const void *value, struct node **node)
 {
     TRY(node_get_of_type(handle, CU_GRAPH_NODE_TYPE_KERNEL, node));
+    if (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION && LIMIT(COMPUTE_CAPABILITY_MAJOR) < 10)
+        return CUDA_ERROR_INVALID_VALUE;
     return value && (unsigned)id < COUNT_OF(sizes) && sizes[id] ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -29,11 +32,15 @@ CUresult driver_cuGraphKernelNodeGetAttribute(CUgraphNode handle, CUkernelNodeAt
 {
     struct node *node;
     TRY(get(handle, id, value, &node));
+    if (id == CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING)
+        return CUDA_ERROR_INVALID_VALUE;
     CUlaunchAttributeValue unset = {0};
     if (id == CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP)
         unset.memSyncDomainMap.remote = LIMIT(MEM_SYNC_DOMAIN_COUNT) > 1;
     const CUlaunchAttributeValue *found = action_attribute(node->action, id);
     memcpy(value, found ? found : &unset, sizes[id]);
+    if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY)
+        value->priority = priority_in_range(value->priority);
     return CUDA_SUCCESS;
 }
 

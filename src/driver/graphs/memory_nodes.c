@@ -144,10 +144,10 @@ CUresult describe_allocation(struct node *node, CUgraphNodeParams *parameters)
     CUDA_MEM_ALLOC_NODE_PARAMS_v2 *request = &parameters->alloc;
     struct device *device = location_device(request->poolProps.location);
     struct access access;
-    if (!LIMIT(MEMORY_POOLS_SUPPORTED) || node->graph->owner)
+    if (!LIMIT(MEMORY_POOLS_SUPPORTED) || graph_belongs_to(node->graph, NODE_BIT(GRAPH)) ||
+        request->poolProps.handleTypes || location_is_host(request->poolProps.location))
         return CUDA_ERROR_NOT_SUPPORTED;
-    if (!device || !request->bytesize || request->poolProps.allocType != CU_MEM_ALLOCATION_TYPE_PINNED ||
-        request->poolProps.handleTypes)
+    if (!device || !request->bytesize || request->poolProps.allocType != CU_MEM_ALLOCATION_TYPE_PINNED)
         return CUDA_ERROR_INVALID_VALUE;
     TRY(read_access(request, device, &access));
     struct graph_memory *memory = find_reusable(node, device, request->bytesize, access);
@@ -167,7 +167,7 @@ CUresult describe_allocation(struct node *node, CUgraphNodeParams *parameters)
 CUresult describe_free(struct node *node, const CUgraphNodeParams *parameters)
 {
     const struct allocation *allocation = allocation_starting(parameters->free.dptr, MEMORY_GRAPH);
-    if (node->graph->owner)
+    if (graph_belongs_to(node->graph, NODE_BIT(GRAPH)))
         return CUDA_ERROR_NOT_SUPPORTED;
     if (!allocation)
         return CUDA_ERROR_INVALID_VALUE;
@@ -304,6 +304,16 @@ CUresult graph_memory_free(struct allocation *allocation, struct stream *stream)
     return status;
 }
 
+bool allocation_is_dormant(const struct allocation *allocation)
+{
+    return allocation->kind == MEMORY_GRAPH && !((const struct graph_memory *)allocation->owner)->is_allocated;
+}
+
+static uint64_t used(const struct account *account)
+{
+    return account->memories.first ? account->reserve.size : 0;
+}
+
 static CUresult account_get(CUdevice device, struct account **account)
 {
     if (!device_at(device))
@@ -328,7 +338,7 @@ CUresult driver_cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribu
     cuuint64_t *value = place;
     TRY(account_get(device, &account));
     switch (attribute) {
-    case CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT: return GIVE(value, account->memories.first ? account->reserve.size : 0);
+    case CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT: return GIVE(value, used(account));
     case CU_GRAPH_MEM_ATTR_USED_MEM_HIGH: return GIVE(value, account->most_used);
     case CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT: return GIVE(value, account->reserve.size);
     case CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH: return GIVE(value, account->most_reserved);
@@ -343,8 +353,8 @@ CUresult driver_cuDeviceSetGraphMemAttribute(CUdevice device, CUgraphMem_attribu
     if (!place || *(const cuuint64_t *)place)
         return CUDA_ERROR_INVALID_VALUE;
     switch (attribute) {
-    case CU_GRAPH_MEM_ATTR_USED_MEM_HIGH: account->most_used = 0; return CUDA_SUCCESS;
-    case CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH: account->most_reserved = 0; return CUDA_SUCCESS;
+    case CU_GRAPH_MEM_ATTR_USED_MEM_HIGH: account->most_used = used(account); return CUDA_SUCCESS;
+    case CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH: account->most_reserved = account->reserve.size; return CUDA_SUCCESS;
     default: return CUDA_ERROR_INVALID_VALUE;
     }
 }

@@ -26,3 +26,5 @@ void rehearsal_end(struct rehearsal *rehearsal, struct task *launch);
 
 /* Frees what a launch left allocated: in a stream's order, or without a stream after waiting for the device. */
 CUresult graph_memory_free(struct allocation *allocation, struct stream *stream);
+/* Whether it is graph memory that no launch has left allocated. */
+bool allocation_is_dormant(const struct allocation *allocation);

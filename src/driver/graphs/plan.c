@@ -92,6 +92,21 @@ static void add_step(struct plan *plan, struct node *node, uint64_t mark)
     node->mark = mark;
 }
 
+/* Each node without a step depends on another such, so a walk back from one comes round. */
+static const struct node *node_on_cycle(struct node *node, uint64_t has_step)
+{
+    uint64_t visited = driver_new_id();
+    const struct node *last = node;
+    while (node->mark != visited) {
+        last = node;
+        node->mark = visited;
+        FOR_EACH_EDGE_TO (edge, last)
+            if (edge->nodes[FROM]->mark != has_step)
+                node = edge->nodes[FROM];
+    }
+    return last;
+}
+
 static CUresult add_steps(struct plan *plan, const struct graph *graph, struct flaw *flaw)
 {
     uint64_t mark = driver_new_id();
@@ -109,8 +124,12 @@ static CUresult add_steps(struct plan *plan, const struct graph *graph, struct f
     struct node_key *key = plan->keys;
     FOR_EACH_NODE (node, graph) {
         if (node->mark != mark)
-            return refuse(flaw, CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE, node, "its edges form a cycle");
+            return refuse(flaw, CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE, node_on_cycle(node, mark),
+                          "its edges form a cycle");
         *key++ = (struct node_key){node->id, node->note};
+    }
+    for (struct link *link = graph->nodes.last; link; link = link->previous) {
+        const struct node *node = CONTAINER(link, struct node, link);
         if (!node->edge_counts[FROM])
             plan->dependencies[plan->dependency_count++].step = node->note;
     }
@@ -139,7 +158,7 @@ static CUresult add_bodies(struct plan *plan, const struct node *node, struct fl
 
 static CUresult fill(struct plan *plan, const struct graph *graph, struct flaw *flaw)
 {
-    if (graph->captures)
+    if (graph->is_captured)
         return CUDA_ERROR_ILLEGAL_STATE;
     if (!conditions_are_used(&graph->holdings))
         return refuse(flaw, CUDA_GRAPH_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED, NULL,

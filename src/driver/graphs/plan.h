@@ -20,7 +20,7 @@ struct plan {
     size_t references;
     uint32_t step_count, dependency_count, body_count;
     struct step *steps; /* Each comes after all that it depends on. */
-    struct step end;    /* Has no action, and depends on each step on which nothing else does. */
+    struct step end;    /* Has no action, and depends on each step on which nothing else does, the newest first. */
     struct dependency *dependencies;
     struct plan **bodies;
     struct node_key *keys; /* The step of each node from which the executable was made. */
@@ -47,7 +47,11 @@ struct executable {
     struct object object;
     struct plan *plan;
     uint64_t flags;
+    uint64_t graph_id; /* Of the graph that it was made or last updated from. */
     struct task *last_launch;
 };
 
 CUresult executable_get(CUgraphExec handle, struct executable **executable);
+/* Whether the graph may have only one executable at a time, and has another than this, which may be NULL. */
+bool graph_has_rival(const struct graph *graph, const struct executable *executable);
+void executable_claim(struct executable *executable, struct graph *graph);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "driver/graphs/plan.h"
-#include "driver/memory.h"
 
 #define REFUSAL(name) CU_GRAPH_EXEC_UPDATE_ERROR_##name
 
@@ -26,29 +25,31 @@ static CUgraphExecUpdateResult compare_kernels(const struct action *old, const s
     return CU_GRAPH_EXEC_UPDATE_SUCCESS;
 }
 
-static bool boxes_are_alike(const struct box *old, const struct box *new)
-{
-    return old->kind == new->kind || (!memory_is_on_host(old->kind) && !memory_is_on_host(new->kind));
-}
-
 static bool is_one_row(const CUDA_MEMCPY3D *copy)
 {
     return copy->Height == 1 && copy->Depth == 1 && copy->srcMemoryType != CU_MEMORYTYPE_ARRAY &&
            copy->dstMemoryType != CU_MEMORYTYPE_ARRAY;
 }
 
+static bool boxes_equal(const struct box *a, const struct box *b)
+{
+    return a->host == b->host && a->pitch == b->pitch && a->slice_pitch == b->slice_pitch;
+}
+
 static bool copies_are_alike(const struct copy_work *old, const struct copy_work *new)
 {
     const CUDA_MEMCPY3D *before = &old->description, *after = &new->description;
-    return boxes_are_alike(&old->from, &new->from) && boxes_are_alike(&old->to, &new->to) &&
-           (before->srcMemoryType == CU_MEMORYTYPE_ARRAY) == (after->srcMemoryType == CU_MEMORYTYPE_ARRAY) &&
-           (before->dstMemoryType == CU_MEMORYTYPE_ARRAY) == (after->dstMemoryType == CU_MEMORYTYPE_ARRAY);
+    if (before->srcMemoryType != after->srcMemoryType || before->dstMemoryType != after->dstMemoryType ||
+        before->Height != after->Height || before->Depth != after->Depth)
+        return false;
+    return is_one_row(before) || (before->WidthInBytes == after->WidthInBytes && boxes_equal(&old->from, &new->from) &&
+                                  boxes_equal(&old->to, &new->to));
 }
 
 static bool fills_are_alike(const struct fill_work *old, const struct fill_work *new)
 {
     const CUDA_MEMSET_NODE_PARAMS *before = &old->description, *after = &new->description;
-    return boxes_are_alike(&old->to, &new->to) && before->height == after->height &&
+    return before->height == after->height &&
            (before->height == 1 || (before->width == after->width && before->pitch == after->pitch &&
                                     before->elementSize == after->elementSize));
 }
@@ -63,24 +64,25 @@ static bool batches_are_alike(const struct values_work *old, const struct values
 
 static bool parameters_are_alike(const struct action *old, const struct action *new)
 {
-    const CUDA_CONDITIONAL_NODE_PARAMS *before = &old->parameters.conditional, *after = &new->parameters.conditional;
     if (old->context && old->context->root != new->context->root)
         return false;
     switch (action_type(old)) {
     case CU_GRAPH_NODE_TYPE_MEMCPY: return copies_are_alike(&old->work->copy, &new->work->copy);
     case CU_GRAPH_NODE_TYPE_MEMSET: return fills_are_alike(&old->work->fill, &new->work->fill);
     case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: return batches_are_alike(&old->work->values, &new->work->values);
-    case CU_GRAPH_NODE_TYPE_CONDITIONAL: return before->type == after->type && before->size == after->size;
     default: return true;
     }
 }
 
 static CUgraphExecUpdateResult compare_actions(const struct action *old, const struct action *new, uint64_t flags)
 {
+    const CUDA_CONDITIONAL_NODE_PARAMS *before = &old->parameters.conditional, *after = &new->parameters.conditional;
     if (action_type(old) != action_type(new))
         return REFUSAL(NODE_TYPE_CHANGED);
     if (action_is(old, NODE_BIT(KERNEL)))
         return compare_kernels(old, new, flags);
+    if (action_is(old, NODE_BIT(CONDITIONAL)) && (before->type != after->type || before->size != after->size))
+        return REFUSAL(NOT_SUPPORTED);
     return parameters_are_alike(old, new) ? CU_GRAPH_EXEC_UPDATE_SUCCESS : REFUSAL(PARAMETERS_CHANGED);
 }
 
@@ -89,6 +91,7 @@ struct pairing {
     const struct plan *old;
     struct plan *new;
     uint32_t *new_steps, *old_steps; /* Each by the other's number. */
+    uint32_t *queue, paired_count;   /* The old steps, in the order of their pairing. */
     uint64_t flags;
     CUgraphExecUpdateResultInfo *verdict;
 };
@@ -100,7 +103,7 @@ static CUresult refuse(const struct pairing *pairing, CUgraphExecUpdateResult re
     return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
 }
 
-static CUresult pair_dependencies(const struct pairing *pairing, const struct step *old, const struct step *new)
+static CUresult pair_dependencies(struct pairing *pairing, const struct step *old, const struct step *new)
 {
     for (uint32_t i = 0; i < MINIMUM(old->dependency_count, new->dependency_count); i++) {
         struct dependency before = pairing->old->dependencies[old->first_dependency + i];
@@ -108,6 +111,7 @@ static CUresult pair_dependencies(const struct pairing *pairing, const struct st
         if (pairing->new_steps[before.step] == UNPAIRED && pairing->old_steps[after.step] == UNPAIRED) {
             pairing->new_steps[before.step] = after.step;
             pairing->old_steps[after.step] = before.step;
+            pairing->queue[pairing->paired_count++] = before.step;
         }
         if (pairing->new_steps[before.step] != after.step || !edge_data_equal(before.data, after.data))
             return refuse(pairing, REFUSAL(TOPOLOGY_CHANGED), new->node, pairing->new->steps[after.step].node);
@@ -123,14 +127,14 @@ static CUresult pair_dependencies(const struct pairing *pairing, const struct st
 
 static CUresult inherit(const struct plan *old, struct plan *new, uint64_t flags, CUgraphExecUpdateResultInfo *verdict);
 
-/* From the last steps back, as CUDA pairs them. A step is always paired before its turn, by one that depends on it. */
-static CUresult pair_steps(const struct pairing *pairing)
+/* From the last steps back, as CUDA pairs them. */
+static CUresult pair_steps(struct pairing *pairing)
 {
     const struct plan *old = pairing->old;
     struct plan *new = pairing->new;
     TRY(pair_dependencies(pairing, &old->end, &new->end));
-    for (uint32_t i = old->step_count; i-- > 0;)
-        TRY(pair_dependencies(pairing, &old->steps[i], &new->steps[pairing->new_steps[i]]));
+    for (const uint32_t *next = pairing->queue; next < pairing->queue + pairing->paired_count; next++)
+        TRY(pair_dependencies(pairing, &old->steps[*next], &new->steps[pairing->new_steps[*next]]));
     for (uint32_t i = 0; i < old->step_count; i++) {
         const struct step *before = &old->steps[i];
         struct step *after = &new->steps[pairing->new_steps[i]];
@@ -152,39 +156,51 @@ static CUresult inherit(const struct plan *old, struct plan *new, uint64_t flags
     struct pairing pairing = {old, new, .flags = flags, .verdict = verdict};
     if (old->step_count != new->step_count)
         return refuse(&pairing, REFUSAL(TOPOLOGY_CHANGED), NULL, NULL);
-    size_t size = (2 * (size_t)old->step_count + 1) * sizeof(uint32_t);
+    size_t size = (3 * (size_t)old->step_count + 1) * sizeof(uint32_t);
     pairing.new_steps = malloc(size);
     if (!pairing.new_steps)
         return CUDA_ERROR_OUT_OF_MEMORY;
     memset(pairing.new_steps, (uint8_t)UNPAIRED, size);
     pairing.old_steps = pairing.new_steps + old->step_count;
+    pairing.queue = pairing.old_steps + old->step_count;
     CUresult status = pair_steps(&pairing);
     free(pairing.new_steps);
     return status;
 }
 
-static CUresult update(struct plan **place, CUgraph handle, uint64_t flags, CUgraphExecUpdateResultInfo *verdict)
+static CUresult get_source(CUgraph handle, struct graph **graph)
 {
-    struct graph *graph;
+    TRY(graph_get(handle, graph));
+    return graph_is_bound(*graph) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+static CUresult update(const struct executable *executable, struct plan **place, const struct graph *graph,
+                       CUgraphExecUpdateResultInfo *verdict)
+{
     struct plan *plan;
-    TRY(graph_get(handle, &graph));
-    if (graph_is_bound(graph))
-        return CUDA_ERROR_INVALID_VALUE;
+    if (graph_has_rival(graph, executable)) {
+        verdict->result = REFUSAL(NOT_SUPPORTED);
+        return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+    }
     TRY(plan_create(graph, &(struct flaw){0}, &plan));
-    CUresult status = inherit(*place, plan, flags, verdict);
+    CUresult status = inherit(*place, plan, executable->flags, verdict);
     plan_release(status ? plan : *place);
     if (!status)
         *place = plan;
     return status;
 }
 
-CUresult driver_cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph, CUgraphExecUpdateResultInfo *verdict)
+CUresult driver_cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_handle, CUgraphExecUpdateResultInfo *verdict)
 {
     struct executable *executable;
-    TRY(GIVE(verdict, (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR}));
+    struct graph *graph;
+    TRY(GIVE(verdict, (CUgraphExecUpdateResultInfo){0}));
     TRY(executable_get(handle, &executable));
-    TRY(update(&executable->plan, graph, executable->flags, verdict));
+    TRY(get_source(graph_handle, &graph));
+    verdict->result = CU_GRAPH_EXEC_UPDATE_ERROR;
+    TRY(update(executable, &executable->plan, graph, verdict));
     verdict->result = CU_GRAPH_EXEC_UPDATE_SUCCESS;
+    executable_claim(executable, graph);
     return CUDA_SUCCESS;
 }
 
@@ -233,14 +249,6 @@ static CUresult find_place(CUgraphExec handle, CUgraphNode node_handle, uint32_t
     return action_is(node->action, types) ? descend(node, place) : CUDA_ERROR_INVALID_VALUE;
 }
 
-static bool can_set(const struct action *old, const struct action *new, uint64_t flags)
-{
-    if (action_is(old, NODE_BIT(MEMCPY)) &&
-        !(is_one_row(&old->work->copy.description) && is_one_row(&new->work->copy.description)))
-        return false;
-    return compare_actions(old, new, flags) == CU_GRAPH_EXEC_UPDATE_SUCCESS;
-}
-
 CUresult driver_cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode node, CUgraphNodeParams *parameters)
 {
     struct place place;
@@ -249,16 +257,18 @@ CUresult driver_cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode node, C
         return CUDA_ERROR_INVALID_VALUE;
     TRY(find_place(handle, node, UINT32_MAX, &place));
     struct step *step = place.step;
-    uint64_t flags = place.executable->flags;
     if (action_type(step->action) != parameters->type)
         return CUDA_ERROR_INVALID_VALUE;
     if (action_is(step->action, MEMORY_NODES | NODE_BIT(CONDITIONAL)))
         return CUDA_ERROR_NOT_SUPPORTED;
-    if (step->body_count)
-        return update(&place.plan->bodies[step->first_body], parameters->graph.graph, flags,
+    if (step->body_count) {
+        struct graph *child;
+        TRY(get_source(parameters->graph.graph, &child));
+        return update(place.executable, &place.plan->bodies[step->first_body], child,
                       &(CUgraphExecUpdateResultInfo){0});
+    }
     TRY(action_from_parameters(parameters, step->action, &action));
-    if (!can_set(step->action, action, flags)) {
+    if (compare_actions(step->action, action, place.executable->flags)) {
         action_release(action);
         return CUDA_ERROR_INVALID_VALUE;
     }
