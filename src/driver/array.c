@@ -1,4 +1,5 @@
 #include "driver/array.h"
+#include "driver/graphs/capture.h"
 
 static void close_array(void *object)
 {
@@ -136,6 +137,7 @@ static CUresult create_levels(const CUDA_ARRAY3D_DESCRIPTOR *shape, struct texel
     struct allocation *storage;
     uint64_t size = 0;
     unsigned made = 0;
+    TRY(capture_forbid_unsafe("an array was created"));
     for (; made < count && (levels[made] = object_create(&array_class, context->root)); made++) {
         struct array *array = levels[made];
         array->format = format;
@@ -202,6 +204,7 @@ static CUresult destroy(const struct object_class *class, const void *handle)
     const struct object *object = object_find(class, handle);
     if (!object)
         return CUDA_ERROR_INVALID_HANDLE;
+    TRY(capture_forbid_unsafe("an array was destroyed"));
     TRY(context_synchronize(object->context));
     return object_close_handle(class, handle);
 }

@@ -12,7 +12,7 @@ struct action *action_create(const CUgraphNodeParams *parameters, struct context
 {
     struct action *action = malloc(sizeof *action + storage_size);
     if (action)
-        *action = (struct action){1, *parameters, object_retain(context), .work = work};
+        *action = (struct action){1, *parameters, object_retain(context), context ? context->id : 0, .work = work};
     else
         work_release(work);
     return action;

@@ -7,6 +7,7 @@ struct action {
     size_t references;
     CUgraphNodeParams parameters; /* As queries give them. What they point to lasts as long as the action. */
     struct context *context;      /* Where it runs. NULL for wherever the graph is launched. */
+    uint64_t context_id;          /* A primary context gets another when it is reset. */
     struct work *work;            /* NULL for empty, child and conditional nodes. */
     void *held;                   /* Its condition or its graph memory. */
     struct action *origin;        /* Where `parameters` point, if only attributes have changed since. */

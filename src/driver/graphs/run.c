@@ -198,11 +198,9 @@ static CUresult check_step(const struct step *step, void *rehearsal)
     const struct action *action = step->action;
     if (action_is(action, MEMORY_NODES))
         return rehearsal_add(rehearsal, action);
-    bool is_gone = action->context && !action->context->active;
+    bool is_gone = action->context && (!action->context->active || action->context->id != action->context_id);
     if (action_is(action, NODE_BIT(KERNEL)))
         is_gone |= !object_handle(action->work->kernel.function);
-    if (action_is(action, NODE_BIT(CONDITIONAL)))
-        is_gone |= !object_handle(((const struct condition *)action->held)->word);
     if (is_gone)
         return driver_explain(CUDA_ERROR_INVALID_VALUE,
                               "cannot launch a graph after one of its modules was unloaded, or its context destroyed "
