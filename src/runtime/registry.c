@@ -306,18 +306,20 @@ cudaError_t registry_variable(const void *shadow, CUdeviceptr *address, size_t *
 }
 
 #if CUDART_VERSION < 12000
-void runtime___cudaRegisterTexture(void **handle, const struct textureReference *shadow, UNUSED const void **label,
-                                   const char *name, UNUSED int dimensions, int normalized, UNUSED int external)
+/* Here the label is the name in the PTX, and `name` is the one in C++. */
+void runtime___cudaRegisterTexture(void **handle, const struct textureReference *shadow, const void **label,
+                                   UNUSED const char *name, UNUSED int dimensions, int normalized, UNUSED int external)
 {
-    add_symbol(
-        handle,
-        (struct symbol){.kind = SYMBOL_TEXTURE, .host = shadow, .name = name, .binding.reads_normalized = normalized});
+    add_symbol(handle, (struct symbol){.kind = SYMBOL_TEXTURE,
+                                       .host = shadow,
+                                       .name = (const char *)label,
+                                       .binding.reads_normalized = normalized});
 }
 
-void runtime___cudaRegisterSurface(void **handle, const struct surfaceReference *shadow, UNUSED const void **label,
-                                   const char *name, UNUSED int dimensions, UNUSED int external)
+void runtime___cudaRegisterSurface(void **handle, const struct surfaceReference *shadow, const void **label,
+                                   UNUSED const char *name, UNUSED int dimensions, UNUSED int external)
 {
-    add_symbol(handle, (struct symbol){.kind = SYMBOL_SURFACE, .host = shadow, .name = name});
+    add_symbol(handle, (struct symbol){.kind = SYMBOL_SURFACE, .host = shadow, .name = (const char *)label});
 }
 
 cudaError_t registry_texture(const void *shadow, CUtexref *texture, struct texture_binding **binding)
