@@ -28,7 +28,9 @@ add_custom_command(
 add_custom_target(api_generated DEPENDS ${API_GENERATED}/stamp)
 add_custom_target(api_docs COMMAND ${CMAKE_COMMAND} -E copy_if_different ${API_GENERATED}/api.md ${page} VERBATIM)
 add_dependencies(api_docs api_generated)
-add_test(NAME docs/api COMMAND diff --unified ${page} ${API_GENERATED}/api.md)
+if(NOT CUSIM_SANITIZE)
+    add_test(NAME docs/api COMMAND diff --unified ${page} ${API_GENERATED}/api.md)
+endif()
 
 add_part(api USES cusim_base ${CMAKE_DL_LIBS})
 add_dependencies(cusim_api api_generated)

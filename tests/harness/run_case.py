@@ -42,6 +42,8 @@ def differences(case: Path, name: str) -> list[str]:
     build(name, script(case, "build", DEFAULT_BUILDS[case.suffix]), sources, variables)
 
     recorded = case.with_suffix(".out").read_text().splitlines()
+    # NVRTC opens a second library by name, so the loader must know the toolkit.
+    variables["LD_LIBRARY_PATH"] = str(toolkits.default() / "lib64")
     report = []
     for engine in ENGINES:
         variables["RUN"] = "\n".join([str(CUSIM), "run", "--engine", engine, "--"])
