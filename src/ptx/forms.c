@@ -63,8 +63,6 @@ const struct form_set ptx_form_sets[] = {
     {"reduction",  "$logic|add|inc|dec|min|max"},
     {"reduced",    "b32|u32|s32|b64|u64|s64"},
     {"dimensions", "~[1-5]d"},
-    {"tiling",     "tile|im2col|tile::gather4@100/8.6|im2col::w@100/8.6|im2col::w::128@100a/8.6"},
-    {"im2col",     "im2col|im2col::w|im2col::w::128"},
     {"group",      "~cta_group::?@100a/8.6"},
     {"surface",    "1d|2d|3d|a1d|a2d"},
     {"geometry",   "$surface|cube|acube|2dms|a2dms"},
@@ -397,10 +395,21 @@ const struct form ptx_forms[] = {
     {"cp", REDUCE_TO_GLOBAL "add noftz f16|bf16", "m m a:u32 " POLICY, "90/8.0"},
     {"cp", REDUCE_TO_GLOBAL "min|max $long|f16|bf16", "m m a:u32 " POLICY, "90/8.0"},
     {"cp", REDUCE_TO_GLOBAL "inc|dec u32", "m m a:u32 " POLICY, "90/8.0"},
-    {"cp", "async bulk tensor $dimensions shared::cluster|shared::cta@/8.6 global {$tiling} $complete {multicast::cluster} {$group} {$hint}", "m t m a:b16*?=$im2col a:b16=multicast::cluster " POLICY, "90/8.0"},
-    {"cp", "async bulk tensor $dimensions global shared::cta {tile|im2col_no_offs|tile::scatter4@100a/8.6} bulk_group {$hint}", "t m " POLICY, "90/8.0"},
-    {"cp", "async bulk prefetch tensor $dimensions L2 global {$tiling} {$hint}", "t a:b16*?=$im2col " POLICY, "90/8.0"},
-    {"cp", "reduce async bulk tensor $dimensions global shared::cta $reduction {tile|im2col_no_offs} bulk_group {$hint}", "t m " POLICY, "90/8.0"},
+#define TENSOR_LOADS(words, offsets) \
+    {"cp", "async bulk tensor " words " shared::cluster|shared::cta@/8.6 global $complete {multicast::cluster} {$group} {$hint}", "m t m " offsets "a:b16=multicast::cluster " POLICY, "90/8.0"}, \
+    {"cp", "async bulk prefetch tensor " words " L2 global {$hint}", "t " offsets POLICY, "90/8.0"}
+    TENSOR_LOADS("$dimensions {tile}", ""),
+    TENSOR_LOADS("2d tile::gather4@100/8.6", ""),
+    TENSOR_LOADS("3d im2col", "a:b16*1 "),
+    TENSOR_LOADS("4d im2col", "a:b16*2 "),
+    TENSOR_LOADS("5d im2col", "a:b16*3 "),
+    TENSOR_LOADS("3d|4d|5d im2col::w@100/8.6|im2col::w::128@100a/8.6", "a:b16*2 "),
+#define TENSOR_STORE(words) {"cp", "async bulk tensor " words " global shared::cta bulk_group {$hint}", "t m " POLICY, "90/8.0"}
+    TENSOR_STORE("$dimensions {tile}"),
+    TENSOR_STORE("2d tile::scatter4@100a/8.6"),
+    TENSOR_STORE("3d|4d|5d im2col_no_offs"),
+    TENSOR_STORE("reduce $reduction $dimensions {tile}"),
+    TENSOR_STORE("reduce $reduction 3d|4d|5d im2col_no_offs"),
     {"st", "async {weak|cluster} {shared::cluster} $complete {v2|v4} $reduced|f32|f64", "m a*v m", "90/8.1"},
     {"st", "async {mmio} release gpu|sys {global} $scalar|$byte|b8", "m a+", "100/8.7"},
 #define REDUCE_REMOTELY "async relaxed cluster {shared::cluster} $complete "

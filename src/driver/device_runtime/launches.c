@@ -7,10 +7,12 @@ CUresult family_kernel(const struct family *family, uint64_t address, struct fun
 {
     const struct ptx_symbol *symbol;
     struct module *module = module_at(address, &symbol);
-    if (!module || !symbol_is_kernel(symbol))
-        return driver_explain(INVALID_DEVICE_FUNCTION,
-                              "a kernel named %#llx as a kernel, and none is there; take the address in device code",
-                              (unsigned long long)address);
+    if (!module || !symbol_is_kernel(symbol)) {
+        driver_explain(INVALID_DEVICE_FUNCTION,
+                       "a kernel named %#llx as a kernel, and none is there; take the address in device code",
+                       (unsigned long long)address);
+        return INVALID_DEVICE_FUNCTION;
+    }
     TRY(module_function(module, symbol, function));
     return function_get(object_handle(*function), family->task->context, function);
 }

@@ -201,8 +201,6 @@ static void lower_tensor_copy(struct lowering *lowering, bool stores)
         .stores = stores,
         .picks_rows = has(lowering, PTX_MOD_TILE_GATHER4) || has(lowering, PTX_MOD_TILE_SCATTER4),
     };
-    if ((copy->layout == TENSOR_IM2COL && copy->rank < 3) || (copy->picks_rows && copy->rank != 2))
-        refuse(lowering, "has a mode that a tensor of %u dimensions does not allow", copy->rank);
 
     const struct ptx_operand *tensor = operand_at(lowering, !stores);
     struct address map = read_address(lowering, tensor, IR_GENERIC);

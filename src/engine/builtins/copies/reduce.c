@@ -4,6 +4,7 @@
 
 #include "engine/builtins/copies/copies.h"
 #include "engine/interpreter/memory.h"
+#include "ir/half.h"
 #include "ir/meaning.h"
 
 #define QUIET_NEGATIVE_NAN UINT64_C(0xfff8000000000000)
@@ -25,44 +26,31 @@ bool reduction_is_defined(enum ir_atomic operation, enum tensor_type type)
 /* A NaN comes through unchanged, the operand's first. */
 static uint64_t add_doubles(uint64_t old, uint64_t operand)
 {
-    union {
-        uint64_t bits;
-        double number;
-    } a = {old}, b = {operand}, sum = {.number = a.number + b.number};
-    if (!isnan(sum.number))
-        return sum.bits;
-    return isnan(b.number) ? operand : isnan(a.number) ? old : QUIET_NEGATIVE_NAN;
-}
-
-static void apply(enum ir_operation operation, union lanes *result, const union lanes *a, const union lanes *b)
-{
-    ir_meaning_of(operation, IR_B32, IR_B32)(result, a, b, NULL);
+    double a = BITS_AS(double, uint64_t, old), b = BITS_AS(double, uint64_t, operand);
+    if (!isnan(a + b))
+        return BITS_AS(uint64_t, double, a + b);
+    return isnan(b) ? operand : isnan(a) ? old : QUIET_NEGATIVE_NAN;
 }
 
 static void widen(enum tensor_type type, union lanes *singles, const uint16_t *halves)
 {
-    union lanes bits;
     FOR_ALL_LANES (lane)
-        singles->b32[lane] = (bits.b32[lane] = halves[lane]) << 16;
-    if (type == TENSOR_F16)
-        apply(IR_FLOAT_FROM_HALF, singles, &bits, NULL);
+        singles->f32[lane] =
+            type == TENSOR_F16 ? from_half(halves[lane]) : BITS_AS(float, uint32_t, (uint32_t)halves[lane] << 16);
 }
 
 /* A warp's width of them. f32 is precise enough that rounding twice does no harm. */
 static void combine_halves(uint16_t *old, const uint16_t *operands, enum ir_atomic operation, enum tensor_type type)
 {
+    enum ir_operation extreme = operation == IR_ATOMIC_MINIMUM_UNSIGNED ? IR_FLOAT_MINIMUM : IR_FLOAT_MAXIMUM;
     union lanes a, b, result;
     widen(type, &a, old);
     widen(type, &b, operands);
-    apply(operation == IR_ATOMIC_ADD                ? IR_FLOAT_ADD
-          : operation == IR_ATOMIC_MINIMUM_UNSIGNED ? IR_FLOAT_MINIMUM
-                                                    : IR_FLOAT_MAXIMUM,
-          &result, &a, &b);
-    apply(IR_FLOAT_TO_HALF, &a, &result, NULL);
+    ir_meaning_of(operation == IR_ATOMIC_ADD ? IR_FLOAT_ADD : extreme, IR_B32, IR_B32)(&result, &a, &b, NULL);
     FOR_ALL_LANES (lane) {
         uint32_t bits = result.b32[lane];
         uint32_t brain = bits == IR_SINGLE_NAN ? HALF_NAN : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-        old[lane] = type == TENSOR_F16 ? a.b32[lane] : brain;
+        old[lane] = type == TENSOR_F16 ? to_half(result.f32[lane]) : brain;
     }
 }
 
