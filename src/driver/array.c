@@ -98,7 +98,7 @@ static CUresult check_shape(const CUDA_ARRAY3D_DESCRIPTOR *shape, bool is_mipmap
 {
     if (!shape || !is_well_formed(shape))
         return CUDA_ERROR_INVALID_VALUE;
-    if (format_is_video(shape->Format) && shape->Flags)
+    if (format_is_video(shape->Format) && shape->Flags & CUDA_ARRAY3D_VIDEO_ENCODE_DECODE)
         return driver_gap("an array in a video format", "there is no video engine");
     if (!format_find(shape->Format, shape->NumChannels, format))
         return CUDA_ERROR_INVALID_VALUE;

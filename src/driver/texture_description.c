@@ -4,11 +4,10 @@
 
 #include "driver/texture.h"
 
-/* The widest that a GPU of the Hopper generation addresses, whatever its attribute says. */
+/* The attribute holds for the largest texels. Smaller ones may be more. */
 static size_t widest_buffer(const struct texel_format *format)
 {
-    return MAXIMUM(LIMIT(MAXIMUM_TEXTURE1D_LINEAR_WIDTH),
-                   MINIMUM(UINT64_C(16) * LIMIT(MAXIMUM_TEXTURE1D_LINEAR_WIDTH) / format->size, UINT64_C(1) << 30));
+    return (size_t)LIMIT(MAXIMUM_TEXTURE1D_LINEAR_WIDTH) * LARGEST_TEXEL / MAXIMUM(format->size, 4);
 }
 
 CUresult driver_cuDeviceGetTexture1DLinearMaxWidth(size_t *width, CUarray_format number, unsigned channels,
@@ -31,7 +30,6 @@ static CUresult describe_memory(CUdeviceptr address, CUarray_format number, unsi
         return driver_explain(CUDA_ERROR_INVALID_VALUE, "a texture's memory, at %#llx, must be aligned to %u bytes",
                               address, LIMIT(TEXTURE_ALIGNMENT));
     texture->address = address;
-    texture->format_number = number;
     texture->level_count = 1;
     return CUDA_SUCCESS;
 }
@@ -106,7 +104,6 @@ static CUresult describe_arrays(struct array *const *levels, unsigned count, con
     texture->size = first->storage->range.size;
     texture->geometry = array_geometry(&first->shape);
     texture->is_layered = first->shape.Flags & CUDA_ARRAY3D_LAYERED;
-    texture->format_number = first->shape.Format;
     texture->format = first->format;
     texture->level_count = count;
     for (unsigned level = 0; level < count; level++)
@@ -165,22 +162,20 @@ bool sampling_is_valid(const CUDA_TEXTURE_DESC *sampling)
            sampling->flags < 2 * CU_TRSF_SEAMLESS_CUBEMAP;
 }
 
+_Static_assert((int)ADDRESS_CLAMP == CU_TR_ADDRESS_MODE_CLAMP && (int)ADDRESS_MIRROR == CU_TR_ADDRESS_MODE_MIRROR &&
+                   (int)ADDRESS_BORDER == CU_TR_ADDRESS_MODE_BORDER,
+               "address modes pass through unchanged");
+
 /* Cubes and mipmaps take normalized coordinates whatever the flags say, and only those can repeat. */
 static CUresult describe_sampling(const CUDA_TEXTURE_DESC *sampling, struct texture *texture)
 {
-    static const enum address_mode modes[] = {
-        [CU_TR_ADDRESS_MODE_WRAP] = ADDRESS_WRAP,
-        [CU_TR_ADDRESS_MODE_CLAMP] = ADDRESS_CLAMP,
-        [CU_TR_ADDRESS_MODE_MIRROR] = ADDRESS_MIRROR,
-        [CU_TR_ADDRESS_MODE_BORDER] = ADDRESS_BORDER,
-    };
     texture->is_seamless = sampling->flags & CU_TRSF_SEAMLESS_CUBEMAP;
     if (!sampling_is_valid(sampling) || (texture->is_seamless && texture->geometry != IR_CUBE))
         return CUDA_ERROR_INVALID_VALUE;
     texture->is_normalized =
         sampling->flags & CU_TRSF_NORMALIZED_COORDINATES || texture->is_mipmapped || texture->geometry == IR_CUBE;
     for (unsigned axis = 0; axis < 3; axis++) {
-        enum address_mode mode = modes[sampling->addressMode[axis]];
+        enum address_mode mode = (enum address_mode)sampling->addressMode[axis];
         bool applies = !texture->is_seamless && (texture->is_normalized || mode == ADDRESS_BORDER);
         texture->modes[axis] = applies ? mode : ADDRESS_CLAMP;
     }

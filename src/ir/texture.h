@@ -35,16 +35,3 @@ struct ir_surface_access {
     bool is_formatted; /* x counts texels and not bytes, and the surface says what the elements mean. */
     uint8_t element_size, element_count;
 };
-
-enum ir_texture_property {
-    IR_TEXTURE_SIZE, /* Three of them: x, y and z. */
-    IR_SURFACE_SIZE = IR_TEXTURE_SIZE + 3,
-    IR_TEXTURE_ADDRESS_MODE = IR_SURFACE_SIZE + 3,
-    IR_TEXTURE_FORMAT = IR_TEXTURE_ADDRESS_MODE + 3,
-    IR_TEXTURE_IS_NORMALIZED,
-    IR_TEXTURE_IS_FILTERED,
-    IR_TEXTURE_LAYER_COUNT,
-    IR_TEXTURE_LEVEL_COUNT,
-    IR_TEXTURE_IS_REFERENCE,
-    IR_SURFACE_IS_REFERENCE,
-};

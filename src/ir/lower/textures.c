@@ -97,7 +97,7 @@ void lower_texture_read(struct lowering *lowering)
         .geometry = geometry_of(lowering),
         .level = meaning_of(lowering, levels),
         .is_layered = is_layered(lowering),
-        .by_index = type_at(lowering, 1)->class != PTX_CLASS_FLOAT,
+        .by_index = type_at(lowering, 1)->class != PTX_CLASS_FLOAT && geometry_of(lowering) != IR_CUBE,
         .gathers = is(lowering, PTX_OP_TLD4),
         .gathered_channel = meaning_of(lowering, channels),
     };
@@ -152,36 +152,25 @@ void lower_surface_access(struct lowering *lowering)
         write_operand(lowering, element_at(data, index), results[index]);
 }
 
-/* What no row names is 0 for all that CUDA can make: samples, linear surfaces and separate samplers. */
 void lower_texture_query(struct lowering *lowering)
 {
-    enum { ALWAYS_ZERO = UINT8_MAX };
+    enum { NO_AXIS = 3 };
+    static const struct modifier_meaning axes[] = {
+        {PTX_MOD_WIDTH, 0}, {PTX_MOD_HEIGHT, 1}, {PTX_MOD_DEPTH, 2}, {PTX_MOD_NONE, NO_AXIS}};
     struct ir_builder *builder = lowering->builder;
-    unsigned size = is(lowering, PTX_OP_SUQ) ? IR_SURFACE_SIZE : IR_TEXTURE_SIZE;
-    const struct modifier_meaning properties[] = {
-        {PTX_MOD_WIDTH, size},
-        {PTX_MOD_HEIGHT, size + 1},
-        {PTX_MOD_DEPTH, size + 2},
-        {PTX_MOD_ADDR_MODE_0, IR_TEXTURE_ADDRESS_MODE},
-        {PTX_MOD_ADDR_MODE_1, IR_TEXTURE_ADDRESS_MODE + 1},
-        {PTX_MOD_ADDR_MODE_2, IR_TEXTURE_ADDRESS_MODE + 2},
-        {PTX_MOD_CHANNEL_DATA_TYPE, IR_TEXTURE_FORMAT},
-        {PTX_MOD_CHANNEL_ORDER, IR_TEXTURE_FORMAT},
-        {PTX_MOD_NORMALIZED_COORDS, IR_TEXTURE_IS_NORMALIZED},
-        {PTX_MOD_FILTER_MODE, IR_TEXTURE_IS_FILTERED},
-        {PTX_MOD_ARRAY_SIZE, IR_TEXTURE_LAYER_COUNT},
-        {PTX_MOD_NUM_MIPMAP_LEVELS, IR_TEXTURE_LEVEL_COUNT},
-        {PTX_MOD_NONE, ALWAYS_ZERO},
-    };
-    unsigned property = meaning_of(lowering, properties);
-    if (is(lowering, PTX_OP_ISTYPEP) && lowering->instruction->types[0] != PTX_TYPE_SAMPLERREF)
-        property =
-            lowering->instruction->types[0] == PTX_TYPE_TEXREF ? IR_TEXTURE_IS_REFERENCE : IR_SURFACE_IS_REFERENCE;
-    ir_value answer = constant32(builder, 0);
-    if (property != ALWAYS_ZERO) {
-        ir_value operands[] = {read_handle(lowering, operand_at(lowering, 1)), constant32(builder, property),
-                               has(lowering, PTX_MOD_LEVEL) ? source(lowering, 2) : constant32(builder, 0)};
-        answer = call_builtin(lowering, IR_BUILTIN_TEXTURE_QUERY, IR_B32, COUNT_OF(operands), operands);
-    }
-    set_result(lowering, is(lowering, PTX_OP_ISTYPEP) ? is_nonzero(builder, answer) : answer);
+    unsigned axis = meaning_of(lowering, axes);
+    if (axis == NO_AXIS)
+        refuse(lowering, "asks for more than a size, and a GPU's driver refuses that too");
+    ir_value operands[] = {read_handle(lowering, operand_at(lowering, 1)), constant32(builder, axis),
+                           has(lowering, PTX_MOD_LEVEL) ? source(lowering, 2) : constant32(builder, 0),
+                           constant32(builder, is(lowering, PTX_OP_SUQ))};
+    set_result(lowering, call_builtin(lowering, IR_BUILTIN_TEXTURE_SIZE, IR_B32, COUNT_OF(operands), operands));
+}
+
+void lower_istypep(struct lowering *lowering)
+{
+    struct ir_builder *builder = lowering->builder;
+    ir_value handle = read_handle(lowering, operand_at(lowering, 1));
+    ir_value type = call_builtin(lowering, IR_BUILTIN_REFERENCE_TYPE, IR_B32, 1, &handle);
+    set_result(lowering, ir_with(builder, IR_EQUAL, type, lowering->instruction->types[0]));
 }

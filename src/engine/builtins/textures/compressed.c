@@ -45,12 +45,12 @@ static int32_t decode_ramp(uint64_t block, unsigned index, bool is_signed, int32
     unsigned choice = block >> (16 + 3 * index) & 7;
     int32_t ends[2], greatest = is_signed ? INT8_MAX : UINT8_MAX;
     for (unsigned end = 0; end < 2; end++)
-        ends[end] = is_signed ? (int8_t)(block >> 8 * end) : (uint8_t)(block >> 8 * end);
+        ends[end] = is_signed ? MAXIMUM((int8_t)(block >> 8 * end), -greatest) : (uint8_t)(block >> 8 * end);
     bool has_eight = ends[0] > ends[1];
     if (!has_eight && choice >= 6)
         return choice == 7 ? one : is_signed ? -one : 0;
     unsigned end = ramps[has_eight][choice].end;
-    int32_t near = MAXIMUM(ends[end], -greatest), far = MAXIMUM(ends[!end], -greatest);
+    int32_t near = ends[end], far = ends[!end];
     int32_t weight = ramps[has_eight][choice].weight;
     /* BC3 makes up for its smaller `one` with the weight's leading bit. */
     int32_t correction = one % WHOLE == 0 && weight ? (far - near) * (1 << (31 - __builtin_clz(weight))) >> 8 : 0;

@@ -10,23 +10,28 @@ static const struct face_axis {
     {{2, -1}, {1, -1}}, {{2, 1}, {1, -1}}, {{0, 1}, {2, 1}}, {{0, 1}, {2, -1}}, {{0, 1}, {1, -1}}, {{0, -1}, {1, -1}},
 };
 
-void cube_project(const float direction[3], int32_t *face, float coordinates[2], float gradients[2][3])
+/* From -1 to 1. */
+static float along_face(const float direction[3], int32_t face, unsigned index)
+{
+    const struct face_axis *along = &faces[face][index];
+    float place = direction[along->axis] * (float)along->sign * (1 / fabsf(direction[face / 2]));
+    return isnan(place) ? 0 : place;
+}
+
+int32_t cube_project(const float direction[3], float coordinates[2], float gradients[2][3])
 {
     float x = fabsf(direction[0]), y = fabsf(direction[1]), z = fabsf(direction[2]);
-    int major = x > z || y > z ? y >= x : 2;
-    float scale = 1 / fabsf(direction[major]);
-    *face = 2 * major + (direction[major] < 0);
-    const struct face_axis *axes = faces[*face];
-    for (unsigned i = 0; i < 2; i++) {
-        float along = direction[axes[i].axis] * (float)axes[i].sign * scale;
-        coordinates[i] = isnan(along) ? 0.5F : (float)(floor((along + 1.0) * 0x1p22) * 0x1p-23);
-    }
+    int32_t major = x > z || y > z ? y >= x : 2, face = 2 * major + (direction[major] < 0);
+    for (unsigned i = 0; i < 2; i++)
+        coordinates[i] = (float)(floor((along_face(direction, face, i) + 1.0) * 0x1p22) * 0x1p-23);
+    /* The GPU does not differentiate, but takes the whole step. */
     for (unsigned gradient = 0; gradients && gradient < 2; gradient++) {
-        float *step = gradients[gradient], growth = step[major] / direction[major], projected[3] = {0};
-        for (unsigned i = 0; i < 2; i++)
-            projected[i] = (step[axes[i].axis] - direction[axes[i].axis] * growth) * scale / 2;
-        memcpy(step, projected, sizeof projected);
+        float *step = gradients[gradient];
+        float moved[3] = {direction[0] + step[0], direction[1] + step[1], direction[2] + step[2]};
+        for (unsigned i = 0; i < 3; i++)
+            step[i] = i < 2 ? (along_face(moved, face, i) - along_face(direction, face, i)) / 2 : 0;
     }
+    return face;
 }
 
 /* Works on the texel's centre, in half texels from the centre of the cube. */

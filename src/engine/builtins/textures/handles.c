@@ -1,6 +1,4 @@
 /* From handles to textures, and what kernels may ask about them. */
-#include <stdatomic.h>
-
 #include "device/extent.h"
 #include "engine/builtins/services.h"
 #include "engine/builtins/textures/sampling.h"
@@ -63,31 +61,20 @@ static uint32_t size_along(const struct texture *texture, unsigned axis, uint32_
     return texture->is_layered ? size[2] : 0;
 }
 
-static uint32_t query(const struct ir_call *call, unsigned lane)
+void builtin_texture_size(const struct ir_call *call)
 {
-    uint32_t property = call->operands[1]->b32[lane], level = call->operands[2]->b32[lane];
-    if (property == IR_TEXTURE_IS_REFERENCE || property == IR_SURFACE_IS_REFERENCE) {
-        uint64_t handle = call->operands[0]->b64[lane];
-        const struct texture *texture = handle < TEXTURE_HANDLES ? find_texture(call, handle) : NULL;
-        return texture &&
-               texture->role == (property == IR_TEXTURE_IS_REFERENCE ? TEXTURE_REFERENCE : SURFACE_REFERENCE);
-    }
-    const struct texture *texture = require_texture(call, lane);
-    switch (property) {
-    case IR_TEXTURE_SIZE ... IR_TEXTURE_SIZE + 2: return size_along(texture, property - IR_TEXTURE_SIZE, level, false);
-    case IR_SURFACE_SIZE ... IR_SURFACE_SIZE + 2: return size_along(texture, property - IR_SURFACE_SIZE, level, true);
-    case IR_TEXTURE_FORMAT: return texture->format_number;
-    case IR_TEXTURE_IS_NORMALIZED: return texture->is_normalized;
-    case IR_TEXTURE_IS_FILTERED: return texture->is_filtered;
-    case IR_TEXTURE_LAYER_COUNT:
-        return texture->is_layered ? texture->levels[0].size[2] / (texture->geometry == IR_CUBE ? CUBE_FACES : 1) : 0;
-    case IR_TEXTURE_LEVEL_COUNT: return texture->is_mipmapped ? texture->level_count : 0;
-    default: return texture->modes[property - IR_TEXTURE_ADDRESS_MODE];
-    }
+    const union lanes *const *operands = call->operands;
+    FOR_EACH_BIT (lane, call->active)
+        call->results[0]->b32[lane] = size_along(require_texture(call, lane), operands[1]->b32[lane],
+                                                 operands[2]->b32[lane], operands[3]->b32[lane]);
 }
 
-void builtin_texture_query(const struct ir_call *call)
+void builtin_reference_type(const struct ir_call *call)
 {
-    FOR_EACH_BIT (lane, call->active)
-        call->results[0]->b32[lane] = query(call, lane);
+    static const enum ptx_type types[] = {
+        [TEXTURE_REFERENCE] = PTX_TYPE_TEXREF, [SURFACE_REFERENCE] = PTX_TYPE_SURFREF};
+    FOR_EACH_BIT (lane, call->active) {
+        const struct texture *texture = find_texture(call, MINIMUM(call->operands[0]->b64[lane], TEXTURE_HANDLES));
+        call->results[0]->b32[lane] = texture ? types[texture->role] : PTX_TYPE_NONE;
+    }
 }

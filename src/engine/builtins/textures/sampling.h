@@ -1,6 +1,6 @@
 /* What the stages of a texture read share. Each works on all lanes at once, in loops that become vectors.
  *
- * NVIDIA documents little of the arithmetic. It follows an H100's answers: see tests/cases/textures. */
+ * NVIDIA documents little of the arithmetic. It follows a Hopper GPU's answers: see tests/cases/textures. */
 #pragma once
 #include <string.h>
 
@@ -106,8 +106,8 @@ void blend_finish(const struct texel_format *format, const struct blend *blend, 
 
 /* cube.c */
 
-/* Turns a direction into a face, and normalized coordinates on it. Its gradients, if any, follow it onto the face. */
-void cube_project(const float direction[3], int32_t *face, float coordinates[2], float gradients[2][3]);
+/* Returns the face that a direction meets, and sets normalized coordinates on it. Gradients, if any, follow it. */
+int32_t cube_project(const float direction[3], float coordinates[2], float gradients[2][3]);
 /* Moves a texel that lies just beyond one edge of its face onto the next face. */
 void cube_cross_edge(int32_t side, int32_t *x, int32_t *y, int32_t *slice);
 

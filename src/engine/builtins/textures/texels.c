@@ -67,23 +67,25 @@ static void copy_each(const struct group *group, const struct texture_level *lev
     }
 }
 
-ALWAYS_INLINE void load_words(const char *const *sources, unsigned size, lane_words *restrict words)
+/* No channel spans two words. */
+ALWAYS_INLINE void load_channels(const struct texel_format *format, const char *const *sources, unsigned word_size,
+                                 struct texels *restrict texels)
 {
-    for (unsigned word = 0; word * 4 < size; word++)
+    for (unsigned channel = 0, offset = 0; channel < format->channels; offset += word_size) {
+        lane_words words;
+#pragma GCC unroll 8
         FOR_ALL_LANES (lane) {
-            uint32_t value = 0;
-            memcpy(&value, sources[lane] + word * sizeof value, MINIMUM(size, sizeof value));
-            words[word][lane] = value;
+            uint32_t word = 0;
+            memcpy(&word, sources[lane] + offset, word_size);
+            words[lane] = word;
         }
-}
-
-ALWAYS_INLINE void split_words(const struct texel_format *format, lane_words *words, struct texels *restrict texels)
-{
-    for (unsigned channel = 0, position = 0; channel < format->channels; position += format->bits[channel++]) {
-        unsigned spare = 32 - format->bits[channel], above = spare - position % 32;
-        uint32_t mask = is_signed(format) ? UINT32_MAX : UINT32_MAX >> spare;
-        FOR_ALL_LANES (lane)
-            texels->channels[channel][lane] = ((int32_t)(words[position / 32][lane] << above) >> spare) & mask;
+        for (unsigned end = 0; end < 8 * word_size; channel++) {
+            unsigned spare = 32 - format->bits[channel];
+            uint32_t mask = is_signed(format) ? UINT32_MAX : UINT32_MAX >> spare;
+            end += format->bits[channel];
+            FOR_ALL_LANES (lane)
+                texels->channels[channel][lane] = ((int32_t)(words[lane] << (32 - end)) >> spare) & mask;
+        }
     }
 }
 
@@ -97,11 +99,10 @@ CPU_VERSIONS(load,
     char copies[WARP_SIZE][LARGEST_TEXEL];
     if (LIKELY(group->host && !format->compression)) {
         uintptr_t start = (uintptr_t)group->host + level->offset;
-        uint64_t slice_pitch = level->slice_pitch, pitch = level->pitch;
-        unsigned scale = __builtin_ctz(format->size);
+        uint32_t height = level->size[1], pitch = (uint32_t)level->pitch, scale = __builtin_ctz(format->size);
         FOR_ALL_LANES (lane) {
-            int64_t x = places.x[lane], y = places.y[lane], z = places.z[lane];
-            uintptr_t inside = start + z * slice_pitch + y * pitch + ((uint64_t)x << scale);
+            int32_t x = places.x[lane], y = places.y[lane], z = places.z[lane];
+            uintptr_t inside = start + (uint64_t)(z * height + y) * pitch + ((uint32_t)x << scale);
             sources[lane] = (const char *)((x | y | z) < 0 ? (uintptr_t)outside : inside);
         }
     } else {
@@ -109,15 +110,11 @@ CPU_VERSIONS(load,
             sources[lane] = outside;
         copy_each(group, level, places, copies, sources);
     }
-    lane_words words[LARGEST_TEXEL / 4] = {0};
     switch (texel_bits(format) / 8) {
-    case 1: load_words(sources, 1, words); break;
-    case 2: load_words(sources, 2, words); break;
-    case 4: load_words(sources, 4, words); break;
-    case 8: load_words(sources, 8, words); break;
-    default: load_words(sources, 16, words);
+    case 1: load_channels(format, sources, 1, texels); break;
+    case 2: load_channels(format, sources, 2, texels); break;
+    default: load_channels(format, sources, 4, texels);
     }
-    split_words(format, words, texels);
 }
 
 void texels_load(const struct group *group, const struct texture_level *level, struct places places,

@@ -28,8 +28,8 @@ struct texel_format {
     uint8_t size; /* In memory, of a texel or of a compressed block. */
 };
 
-/* In the order in which txq numbers them, which has a gap. */
-enum address_mode { ADDRESS_WRAP, ADDRESS_MIRROR, ADDRESS_CLAMP = 3, ADDRESS_BORDER };
+/* In the API's order. */
+enum address_mode { ADDRESS_WRAP, ADDRESS_CLAMP, ADDRESS_MIRROR, ADDRESS_BORDER };
 
 struct texture_level {
     uint64_t offset, pitch, slice_pitch;
@@ -45,7 +45,6 @@ struct texture {
     enum ir_geometry geometry;
     bool is_buffer; /* Linear memory, which is read by index alone. */
     bool is_layered, is_mipmapped;
-    uint32_t format_number; /* The API's. */
     struct texel_format format;
 
     enum address_mode modes[3];
