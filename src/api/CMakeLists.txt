@@ -10,12 +10,12 @@ foreach(library ${libraries})
     list(POP_FRONT fields name major)
     string(JOIN ":" folders ${CUDA_${major}_INCLUDE_DIRS} ${NVML_INCLUDE_DIRS})
     list(APPEND arguments "${library}:${folders}")
-    foreach(file api/${name}.h api/${name}_statuses.inc entry_points.c front.c)
+    foreach(file api/${name}.h api/${name}_statuses.inc descriptions.inc entry_points.c front.c)
         list(APPEND outputs ${API_GENERATED}/${name}${major}/${file})
     endforeach()
 endforeach()
 
-file(GLOB inputs CONFIGURE_DEPENDS generator/*.py */*.api *_types.h)
+file(GLOB inputs CONFIGURE_DEPENDS generator/*.py */*.api *_types.h arguments.txt)
 add_custom_command(
     OUTPUT ${API_GENERATED}/stamp
     BYPRODUCTS ${outputs}

@@ -127,6 +127,8 @@ static bool parse_text(const char *text, void *field)
 
 static const struct setting_kind model_kind = {"NAME", "a model's name", parse_text};
 static const struct setting_kind folder_kind = {"FOLDER", "a folder", parse_text};
+static const struct setting_kind file_kind = {"FILE", "a file", parse_text};
+static const struct setting_kind pattern_kind = {"PATTERN", "a regular expression", parse_text};
 static const struct setting_kind devices_kind = {"N", RANGE_UP_TO(MAXIMUM_DEVICES), parse_devices};
 static const struct setting_kind threads_kind = {"N", RANGE_UP_TO(MAXIMUM_THREADS), parse_threads};
 static const struct setting_kind seed_kind = {"SEED", "a whole number below 2^64", parse_seed};
@@ -147,12 +149,27 @@ const struct setting setting_table[] = {
     {"redirect", "CUSIM_REDIRECT", &switch_kind, FIELD(redirect),
      "replace NVIDIA's libraries even where a path names them"},
     {NULL, "CUSIM_QUIET", &switch_kind, FIELD(quiet), "do not explain failed calls"},
+    {NULL, "CUSIM_TRACE", &switch_kind, FIELD(trace.is_on), "print each CUDA call, as 'cusim trace' does"},
     {NULL, "CUSIM_STATS", &switch_kind, FIELD(stats), "print what the kernels did"},
     {NULL, "CUSIM_CACHE", &folder_kind, FIELD(cache), "where compiled kernels are kept, or off (~/.cache/cusim)"},
     {NULL, "CUSIM_CACHE_SIZE", &size_kind, FIELD(cache_size), "the most that the cache holds (1G)"},
     {NULL, "CUSIM_DUMP", &folder_kind, FIELD(dump), "write each kernel's IR and LLVM text there"},
     {NULL, "CUSIM_CPU", &cpu_kind, FIELD(cpu), "the widest vectors to use: baseline, avx2 or avx512"},
     {NULL, "CUSIM_PERF_MAP", &switch_kind, FIELD(perf_map), "name compiled kernels for Linux's perf"},
+    {0},
+};
+
+const struct setting trace_setting_table[] = {
+    {"driver", "CUSIM_TRACE_DRIVER", &switch_kind, FIELD(trace.driver),
+     "also the driver calls beneath each runtime call"},
+    {"only", "CUSIM_TRACE_ONLY", &pattern_kind, FIELD(trace.only), "only functions and kernels that match"},
+    {"errors", "CUSIM_TRACE_ERRORS", &switch_kind, FIELD(trace.errors), "only failed calls, with their source lines"},
+    {"summary", "CUSIM_TRACE_SUMMARY", &switch_kind, FIELD(trace.summary), "count and time by function, and no lines"},
+    {"output", "CUSIM_TRACE_OUTPUT", &file_kind, FIELD(trace.output), "write there, and not to standard error"},
+    {"json", "CUSIM_TRACE_JSON", &file_kind, FIELD(trace.json), "also write the calls as JSON Lines"},
+    {"timeline", "CUSIM_TRACE_TIMELINE", &file_kind, FIELD(trace.timeline), "also write a timeline for Perfetto"},
+    {"forward", "CUSIM_FORWARD", &switch_kind, FIELD(forward), "let NVIDIA's driver and a real GPU do the work"},
+    {"forward-to", "CUSIM_FORWARD_TO", &file_kind, FIELD(driver), "that driver's library (the system's libcuda.so.1)"},
     {0},
 };
 
@@ -163,11 +180,10 @@ bool setting_parse(const struct setting *setting, const char *text, struct setti
 
 static struct settings current = {.device = "h100", .devices = 1, .cpu = CPU_AVX512, .cache_size = 1 << 30};
 
-static void read_variables(void)
+static void read_table(const struct setting *table)
 {
     static char error[256];
-    int saved_errno = errno;
-    for (const struct setting *setting = setting_table; setting->variable; setting++) {
+    for (const struct setting *setting = table; setting->variable; setting++) {
         const char *text = getenv(setting->variable);
         if (!text || !*text || setting_parse(setting, text, &current) || current.error)
             continue;
@@ -175,6 +191,13 @@ static void read_variables(void)
                  setting->kind->expected);
         current.error = error;
     }
+}
+
+static void read_variables(void)
+{
+    int saved_errno = errno;
+    read_table(setting_table);
+    read_table(trace_setting_table);
     errno = saved_errno;
 }
 

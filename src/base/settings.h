@@ -19,7 +19,13 @@ struct settings {
     bool redirect, quiet, stats, perf_map;
     const char *cache; /* A folder for compiled kernels, "off", or NULL for the default. */
     uint64_t cache_size;
-    const char *dump;  /* A folder for the IR and the LLVM text of each kernel, or NULL. */
+    const char *dump; /* A folder for the IR and the LLVM text of each kernel, or NULL. */
+    bool forward;
+    const char *driver; /* The file to forward to, or NULL to look for one. */
+    struct trace_settings {
+        bool is_on, driver, errors, summary;
+        const char *only, *output, *json, *timeline; /* Any may be NULL. */
+    } trace;
     const char *error; /* Why a variable's value was refused, or NULL. */
 };
 
@@ -39,8 +45,8 @@ struct setting {
     const char *help;
 };
 
-/* Ends with a row that has no variable. */
-extern const struct setting setting_table[];
+/* Each ends with a row that has no variable. */
+extern const struct setting setting_table[], trace_setting_table[];
 
 /* False, with the field as it was, unless `text` is what the setting's kind expects. Keeps a pointer to `text`. */
 bool setting_parse(const struct setting *setting, const char *text, struct settings *values);

@@ -1,5 +1,5 @@
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
-add_part(cli USES cusim_device PkgConfig::LIBELF EXCEPT programs)
+add_part(cli USES cusim_device cusim_report PkgConfig::LIBELF EXCEPT programs)
 
 add_executable(command programs/cusim.c)
 target_link_libraries(command cusim_cli)

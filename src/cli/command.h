@@ -1,5 +1,6 @@
 /* The subcommands, and their command line. */
 #pragma once
+#include "base/settings.h"
 #include "cli/environment.h"
 #include "device/model.h"
 
@@ -14,12 +15,13 @@ struct command {
     const char *name;
     const char *operands; /* As the usage line shows them; NULL if it takes none. */
     const char *summary, *description;
-    bool simulates; /* It takes the settings' flags. */
-    bool builds;    /* It takes --nvcc-flags. */
+    bool simulates;                 /* It takes the settings' flags. */
+    bool builds;                    /* It takes --nvcc-flags. */
+    const struct setting *settings; /* Its own flags, or NULL. */
     void (*perform)(struct invocation *invocation);
 };
 
-extern const struct command run_command, env_command, devices_command;
+extern const struct command run_command, trace_command, env_command, devices_command;
 
 /* `arguments` starts with the command's name. Exits on --help, and on a usage error. */
 void parse_command_line(const struct command *command, char **arguments, struct invocation *invocation);

@@ -64,9 +64,20 @@ static void expose_toolkit(struct environment *environment, const char *nvcc)
     }
 }
 
+/* Only the driver is cusim's. The runtime and the builds stay as they are on that machine. */
+static void enter_forwarding(struct environment *environment)
+{
+    set_variable("LD_LIBRARY_PATH", join(entries_besides("LD_LIBRARY_PATH", environment->libraries), ":"));
+    put_first(environment, "LD_LIBRARY_PATH", FORMAT("%s/forward", environment->libraries));
+}
+
 void environment_enter(struct environment *environment)
 {
     const char *libraries = environment->libraries;
+    if (settings()->forward) {
+        enter_forwarding(environment);
+        return;
+    }
     put_first(environment, "LD_LIBRARY_PATH", libraries);
     if (settings()->redirect)
         redirect(environment);
@@ -119,7 +130,7 @@ static struct loading read_loading(int program)
 void environment_fit(struct environment *environment, int program)
 {
     struct loading loading = read_loading(program);
-    if (loading.rpath && !loading.runpath)
+    if (loading.rpath && !loading.runpath && !settings()->forward)
         redirect(environment);
     /* Under an auditor, glibc sizes thread-local storage before it has seen the sanitizer's, which is nearly 1 MiB. */
     if (loading.thread_sanitizer && *variable("LD_AUDIT"))

@@ -9,17 +9,24 @@
 
 #define HELP_ROW "  %-22s %s\n"
 
-/* What getopt_long() returns. A setting's is OPTION_SETTING plus its row. */
+/* What getopt_long() returns. A setting's is OPTION_SETTING plus its place in the list of flags. */
 enum { OPTION_HELP = 'h', OPTION_NVCC_FLAGS = 256, OPTION_SETTING };
 
-void print_settings(void)
+typedef LIST(const struct setting *) setting_list;
+
+static void print_flags(const struct setting *table)
 {
-    puts("\nOptions, each also a variable (--device is CUSIM_DEVICE). Defaults are in parentheses:");
-    for (const struct setting *setting = setting_table; setting->variable; setting++) {
+    for (const struct setting *setting = table; setting->variable; setting++) {
         const char *placeholder = setting->kind->placeholder;
         if (setting->flag)
             printf(HELP_ROW, FORMAT("--%s %s", setting->flag, placeholder ? placeholder : ""), setting->help);
     }
+}
+
+void print_settings(void)
+{
+    puts("\nOptions, each also a variable (--device is CUSIM_DEVICE). Defaults are in parentheses:");
+    print_flags(setting_table);
     puts("\nOther variables:");
     for (const struct setting *setting = setting_table; setting->variable; setting++) {
         const char *placeholder = setting->kind->placeholder;
@@ -32,23 +39,33 @@ static void print_help(const struct command *command)
 {
     printf("Usage: cusim %s%s%s%s\n\n%s\n", command->name, command->simulates ? " [OPTIONS]" : "",
            command->operands ? " " : "", command->operands ? command->operands : "", command->description);
+    if (command->settings) {
+        puts("\nIts own options:");
+        print_flags(command->settings);
+    }
     if (command->builds)
         printf("\nFor FILE.cu:\n" HELP_ROW, "--nvcc-flags FLAGS", "more flags and files for nvcc, in one argument");
     if (command->simulates)
         print_settings();
 }
 
-static const struct option *list_options(const struct command *command)
+static void add_flagged(setting_list *flagged, const struct setting *table)
+{
+    for (const struct setting *setting = table; setting && setting->variable; setting++)
+        if (setting->flag)
+            APPEND(&scratch, *flagged, setting);
+}
+
+static const struct option *list_options(const struct command *command, setting_list flagged)
 {
     LIST(struct option) options = {0};
     APPEND(&scratch, options, (struct option){"help", no_argument, NULL, OPTION_HELP});
     if (command->builds)
         APPEND(&scratch, options, (struct option){"nvcc-flags", required_argument, NULL, OPTION_NVCC_FLAGS});
-    for (int row = 0; command->simulates && setting_table[row].variable; row++) {
-        const struct setting *setting = &setting_table[row];
+    for (int row = 0; row < (int)flagged.count; row++) {
+        const struct setting *setting = flagged.items[row];
         int takes = setting->kind->placeholder ? required_argument : no_argument;
-        if (setting->flag)
-            APPEND(&scratch, options, (struct option){setting->flag, takes, NULL, OPTION_SETTING + row});
+        APPEND(&scratch, options, (struct option){setting->flag, takes, NULL, OPTION_SETTING + row});
     }
     APPEND(&scratch, options, (struct option){0});
     return options.items;
@@ -87,7 +104,10 @@ static void check_settings(struct invocation *invocation)
 
 void parse_command_line(const struct command *command, char **arguments, struct invocation *invocation)
 {
-    const struct option *options = list_options(command);
+    setting_list flagged = {0};
+    add_flagged(&flagged, command->simulates ? setting_table : NULL);
+    add_flagged(&flagged, command->settings);
+    const struct option *options = list_options(command, flagged);
     int count = 0;
     while (arguments[count])
         count++;
@@ -100,7 +120,7 @@ void parse_command_line(const struct command *command, char **arguments, struct 
         case '?':
             fail(STATUS_USAGE, "'cusim %s' has no option %s. See 'cusim %s --help'", command->name, arguments[at],
                  command->name);
-        default: apply_setting(&setting_table[found - OPTION_SETTING], optarg ? optarg : "1", &invocation->environment);
+        default: apply_setting(flagged.items[found - OPTION_SETTING], optarg ? optarg : "1", &invocation->environment);
         }
     }
     invocation->operands = arguments + optind;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/demangle.h"
 #include "driver/memory.h"
 #include "driver/module.h"
 #include "driver/task.h"
@@ -37,15 +38,12 @@ static const char *const space_names[IR_SPACE_COUNT] = {
     [IR_PARAMETERS] = "parameter ",
 };
 
-/* From the C++ runtime, whose header is not C. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
-
 const char *kernel_name(const struct ptx_function *function)
 {
     static char *last;
     const char *name = function->symbol->name;
     free(last);
-    last = strncmp(name, "_Z", 2) ? NULL : __cxa_demangle(name, NULL, NULL, NULL);
+    last = demangle(name);
     return last ? last : name;
 }
 

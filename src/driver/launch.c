@@ -280,7 +280,8 @@ void kernel_start(struct task *task)
         .serve = family_serve,
         .finished = finished,
     };
-    PUBLISH(launch_started, &(struct launch_event){kernel->function->entry->function->symbol->name,
+    PUBLISH(launch_started, &(struct launch_event){task->id,
+                                                   kernel->function->entry->function->symbol->name,
                                                    root->device->ordinal,
                                                    {SHAPE(kernel->grid)},
                                                    {SHAPE(kernel->block)}});

@@ -77,8 +77,8 @@ struct task *stream_append(struct stream *stream, struct work *work, size_t room
     struct task *task = task_create(work, context, room + 3);
     if (!task)
         return NULL;
-    PUBLISH(work_submitted,
-            &(struct work_event){task->id, work->kind, context->id, stream->id, stream->kind, record_id});
+    PUBLISH(work_submitted, &(struct work_event){task->id, work->kind, context->id, stream->id, stream->kind, record_id,
+                                                 stream->object.handle});
 
     task_follow(task, stream->last);
     task_follow(task, context->barrier);

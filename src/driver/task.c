@@ -134,12 +134,26 @@ static bool shuffle(struct task *task)
     return true;
 }
 
+static struct start_event *describe(const struct task *task, struct start_event *event)
+{
+    const struct work *work = task->work;
+    *event = (struct start_event){.work = task->id, .kind = work->kind, .device = task->context->device->ordinal};
+    if (is_transfer(work))
+        event->size = transfer_size(work);
+    if (work->kind == WORK_COPY) {
+        event->from = work->copy.from.kind;
+        event->to = work->copy.to.kind;
+    }
+    return event;
+}
+
 static void start(struct task *task, bool inside_call)
 {
     const struct work *work = task->work;
     bool is_cancelled = task->context->device->fault;
     if (shuffle(task))
         return;
+    PUBLISH(work_started, describe(task, &(struct start_event){0}));
     switch (work->kind) {
     case WORK_KERNEL: is_cancelled ? task_finish(task) : kernel_start(task); return;
     case WORK_COPY:

@@ -1,8 +1,10 @@
 /* What a tool may subscribe to. The driver and the engine publish here, and never name a tool. */
 #pragma once
+#include "api/description.h"
 #include "ir/ir.h"
 
 struct launch_event {
+    uint64_t work;
     const char *kernel;
     int device;
     uint32_t grid[3], block[3];
@@ -10,9 +12,8 @@ struct launch_event {
 
 /* A call of an API function. The runtime's own calls of the driver come between its start and its finish. */
 struct call_event {
-    const char *symbol;
-    const char *result_type, *parameters; /* In C, as the header declares them. */
-    const void *const *arguments;         /* The address of each. */
+    const struct api_function *function;
+    const void *const *arguments; /* The address of each. */
     const void *return_address;
 };
 
@@ -34,6 +35,7 @@ struct allocation_event {
     uint64_t address, size;
     enum memory_kind kind;
     int device;
+    const void *pool; /* The handle of the pool that it comes from, or NULL. */
 };
 
 enum work_kind {
@@ -60,18 +62,31 @@ struct work_event {
     uint64_t context, stream;
     enum stream_kind stream_kind;
     uint64_t record; /* The work that a WORK_WAIT waits for, or 0. */
+    const void *stream_handle;
 };
 
-/* Any member may be NULL. They are called from any thread, and must not call CUDA. */
+/* All that a piece of work follows is over. Graphs run work that was never put into a stream. */
+struct start_event {
+    uint64_t work;
+    enum work_kind kind;
+    int device;
+    uint64_t size;             /* Of a copy or a fill. */
+    enum memory_kind from, to; /* Of a copy. */
+};
+
+/* Any member may be NULL. They are called from any thread, and only those about calls may call CUDA. */
 struct subscriber {
     void (*call_started)(const struct call_event *call);
     void (*call_finished)(const struct call_event *call, const void *result);
+    /* The runtime has found the kernel or variable that the program knows by this address. */
+    void (*symbol_found)(const void *address, const char *name);
     /* A kernel was lowered and is not yet optimized: the moment to add probes (ir/probes.h). */
     void (*kernel_lowered)(struct ir_program *program);
     void (*launch_started)(const struct launch_event *launch);
     void (*memory_allocated)(const struct allocation_event *allocation);
     void (*memory_freed)(const struct allocation_event *allocation);
     void (*work_submitted)(const struct work_event *work);
+    void (*work_started)(const struct start_event *start);
     void (*work_finished)(uint64_t work);
     /* The calling thread has learned that this work, or all that a context had, is over. */
     void (*work_awaited)(uint64_t work);

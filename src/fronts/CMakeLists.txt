@@ -32,19 +32,25 @@ endfunction()
 
 set(generated ${API_GENERATED}/driver13/entry_points.c ${API_GENERATED}/nvml13/entry_points.c ${RUNTIME_OBJECTS})
 set_source_files_properties(${generated} PROPERTIES GENERATED ON)
-add_library(cusim_fronts STATIC entry.c ${generated})
+add_library(cusim_fronts STATIC entry.c forward.c ${generated})
 add_dependencies(cusim_fronts runtimes)
 target_link_libraries(cusim_fronts PUBLIC $<TARGET_NAME_IF_EXISTS:cusim_driver> cusim_nvml cusim_api cusim_events)
 
 add_library(libcusim SHARED tools.c)
-target_link_libraries(libcusim PRIVATE -Wl,--whole-archive cusim_fronts -Wl,--no-whole-archive cusim_stats)
+target_link_libraries(libcusim PRIVATE -Wl,--whole-archive cusim_fronts -Wl,--no-whole-archive cusim_stats cusim_trace cusim_report)
 # Its worker threads outlive a dlclose.
 target_link_options(libcusim PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
 set_target_properties(libcusim PROPERTIES OUTPUT_NAME cusim)
-limit_exports(libcusim "" "cusim1*")
+limit_exports(libcusim "" "cusim1*; InitializeInjectionNvtx2")
 
 add_front(cuda driver13 cuda 1 "" "cu*")
 add_link_name(cuda cuda)
+
+# A folder with the driver alone, for the search path of a program whose calls are forwarded.
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/forward)
+foreach(name libcuda.so libcuda.so.1 libcusim.so)
+    file(CREATE_LINK ../${name} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/forward/${name} SYMBOLIC)
+endforeach()
 
 add_front(cudart11 runtime11 cudart 11.0 libcudart.so.11.0 "cuda*; __cuda*")
 add_front(cudart12 runtime12 cudart 12 libcudart.so.12 "cuda*; __cuda*")

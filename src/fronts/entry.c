@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/settings.h"
 #include "fronts/tools.h"
 
 atomic_bool calls_are_observed = true;
@@ -9,7 +10,7 @@ atomic_bool calls_are_observed = true;
 static void start_tools(void)
 {
     tools_subscribe();
-    bool observed = false;
+    bool observed = settings()->forward;
     for (const struct subscriber *subscriber = events_subscribers; subscriber; subscriber = subscriber->next)
         observed |= subscriber->call_started || subscriber->call_finished;
     atomic_store_explicit(&calls_are_observed, observed, memory_order_release);

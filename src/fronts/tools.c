@@ -1,10 +1,20 @@
 #include "fronts/tools.h"
 
 #include "base/settings.h"
+#include "report/inside.h"
 #include "stats/stats.h"
+#include "trace/trace.h"
 
 void tools_subscribe(void)
 {
     if (settings()->stats)
         stats_subscribe();
+    if (settings()->trace.is_on)
+        trace_subscribe(report_inside);
+}
+
+/* NVTX calls this in the library that NVTX_INJECTION64_PATH names. */
+__attribute__((visibility("default"))) int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t))
+{
+    return trace_attach_nvtx(get_table);
 }

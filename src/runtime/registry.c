@@ -8,6 +8,7 @@
 
 #include "base/map.h"
 #include "base/message.h"
+#include "events/events.h"
 
 enum symbol_kind { SYMBOL_KERNEL, SYMBOL_VARIABLE, SYMBOL_MANAGED, SYMBOL_TEXTURE, SYMBOL_SURFACE };
 
@@ -190,6 +191,7 @@ static cudaError_t load_symbol(const void *host, enum symbol_kind kind, struct s
     struct symbol *symbol = map_find(&registry.index, &host, sizeof host);
     if (!symbol || (symbol->kind == SYMBOL_MANAGED ? SYMBOL_VARIABLE : symbol->kind) != kind)
         return cudaSuccess;
+    PUBLISH(symbol_found, host, symbol->name);
     TRY(load(symbol->image));
     if (kind == SYMBOL_KERNEL && !symbol->kernel)
         TRY(cuLibraryGetKernel(&symbol->kernel, symbol->image->library, symbol->name));

@@ -28,7 +28,7 @@ def default() -> Path:
     if nvcc := shutil.which("nvcc"):
         toolkit = Path(nvcc).resolve().parents[1]
         version = subprocess.run([nvcc, "--version"], capture_output=True, text=True).stdout
-        headers = ["curand_kernel.h", "nvJitLink.h", "nvrtc.h"]
+        headers = ["curand_kernel.h", "nvJitLink.h", "nvrtc.h", "nvtx3"]
         if f"release {release}," in version and all((toolkit / "include" / name).exists() for name in headers):
             return toolkit
     return from_wheels("toolkit", release)

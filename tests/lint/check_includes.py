@@ -19,8 +19,11 @@ BUILDS_ON = {
     "runtime": ["api", "events"],
     "nvml": ["api", "events"],
     "stats": ["events"],
-    "fronts": ["driver", "runtime", "nvml", "stats"],
-    "cli": ["ptx", "device"],
+    "records": ["base"],
+    "report": ["records"],
+    "trace": ["events", "records"],
+    "fronts": ["trace", "report", "driver", "runtime", "nvml", "stats"],
+    "cli": ["report", "ptx", "device"],
 }
 
 

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from headers import Parameter, Prototype, enumerators, signature_versions
 from table import STREAM_SUFFIX, Function, Library
 
+# It takes a structure by value, and we build without the header that declares it.
+BEYOND_FORWARDING = ("cuEGLStreamProducerPresentFrame",)
+
 
 def private_name(library: Library, function: Function) -> str:
     """The name under which libcusim.so offers an entry point to a front."""
@@ -72,8 +75,9 @@ def entry_point(library: Library, function: Function, driver: Library) -> Iterat
         yield f"    {'' if prototype.result == 'void' else 'return '}{work(library, function, driver)};\n}}"
         return
     addresses = "".join(f"&{parameter.name}, " for parameter in prototype.parameters)
-    description = f'"{function.symbol}", "{prototype.result}", "{prototype.parameter_list()}"'
-    yield f"    CALL_STARTS({description}, {addresses}NULL);"
+    yield f"    CALL_STARTS(&about_{function.symbol}, {addresses}NULL);"
+    if library is driver and function.symbol not in BEYOND_FORWARDING:
+        yield f"    CALL_MAY_FORWARD({private_name(library, function)}, ({prototype.arguments()}));"
     if function.per_thread:
         yield "    bool was_per_thread_ = api_use_per_thread_stream(true);"
     if row.needs == "-":
@@ -94,6 +98,7 @@ def entry_points(library: Library, driver: Library) -> Iterator[str]:
     name = library.interface.name
     yield '#include "api/driver.h"' if library is driver else f'#include "{name}/{name}.h"'
     yield '#include "fronts/entry.h"'
+    yield '#include "descriptions.inc"'
     for function in library.functions.values():
         yield from entry_point(library, function, driver)
         if library is driver:

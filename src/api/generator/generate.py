@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
+import describe
 import emit
 import support
 from table import INTERFACES, Library, load_library
@@ -38,6 +39,7 @@ def main() -> None:
         write(folder / "api" / f"{name}.h", emit.header(library, driver))
         write(folder / "api" / f"{name}_statuses.inc", emit.status_names(library))
         write(folder / "entry_points.c", emit.entry_points(library, driver))
+        write(folder / "descriptions.inc", describe.descriptions(options.compiler, library))
         write(folder / "front.c", emit.front(library))
     write(options.output / f"driver{driver.major}" / "api" / "signatures.inc", emit.signatures(driver))
     write(options.output / options.page.name, support.page(options.page.read_text(), libraries))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from headers import Prototype, preprocess, prototypes
+from headers import Parameter, Prototype, preprocess, prototypes
 
 API_FOLDER = Path(__file__).resolve().parent.parent
 KINDS = ("function", "hint", "report", "internal", "as", "gap", "refusal")
@@ -49,6 +49,7 @@ class Function:
     symbol: str
     row: Row
     prototype: Prototype
+    is_declared: bool
 
     @property
     def per_thread(self) -> bool:
@@ -92,10 +93,11 @@ def load_library(compiler: str, interface: Interface, major: int, folders: list[
     for symbol, prototype in list(declared.items()):
         declared.setdefault(STREAM_SUFFIX.sub("", symbol), prototype)
     rows = read_rows(interface, major)
-    # A gap reads no argument, so it can be exported without the header that declares it.
-    undeclared = {symbol: Prototype(interface.status_type) for symbol, row in rows.items() if row.kind == "gap"}
+    # A gap can be exported without the header that declares it: it reads no argument, and at most passes them on.
+    words = tuple(Parameter("void *", f"word{index}") for index in range(6))
+    undeclared = {symbol: Prototype(interface.status_type, words) for symbol, row in rows.items() if row.kind == "gap"}
     functions = {}
     for symbol, prototype in sorted((undeclared | declared).items()):
         plain = STREAM_SUFFIX.sub("", symbol)
-        functions[symbol] = Function(symbol, rows.get(plain, Row(plain)), prototype)
+        functions[symbol] = Function(symbol, rows.get(plain, Row(plain)), prototype, symbol in declared)
     return Library(interface, major, folders, text, functions)

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-static const struct command *const commands[] = {&run_command, &env_command, &devices_command};
+static const struct command *const commands[] = {&run_command, &trace_command, &env_command, &devices_command};
 
 static void print_help(void)
 {

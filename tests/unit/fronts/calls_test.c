@@ -15,12 +15,13 @@ static int subscriptions;
 static void started(const struct call_event *call)
 {
     const int *pointer = *(int *const *)call->arguments[0];
-    text_format(&seen, "%s(%s%s) {", call->symbol, call->parameters, pointer ? "" : " = NULL");
+    text_format(&seen, "%s(%s%s) {", call->function->symbol, call->function->parameters[0].name,
+                pointer ? "" : " = NULL");
 }
 
 static void finished(const struct call_event *call, const void *result)
 {
-    text_format(&seen, "} %s %d; ", call->result_type, *(const int *)result);
+    text_format(&seen, "} %s%+d; ", call->function->result->names[0].name, *(const int *)result);
 }
 
 void tools_subscribe(void)
@@ -41,9 +42,9 @@ TEST(driver_calls_nest_in_the_runtime_call_from_the_first_on)
     int version;
     assert_int_equal(cusim13_cudaDriverGetVersion(&version), CUDA_SUCCESS);
     assert_int_equal(cuDriverGetVersion(NULL), CUDA_ERROR_INVALID_VALUE);
-    assert_string_equal(text_string(&seen), "cudaDriverGetVersion(int *driverVersion) {"
-                                            "cuDriverGetVersion(int *driverVersion) {} CUresult 0; } cudaError_t 0; "
-                                            "cuDriverGetVersion(int *driverVersion = NULL) {} CUresult 1; ");
+    assert_string_equal(text_string(&seen), "cudaDriverGetVersion(driverVersion) {"
+                                            "cuDriverGetVersion(driverVersion) {} CUDA_SUCCESS+0; } cudaSuccess+0; "
+                                            "cuDriverGetVersion(driverVersion = NULL) {} CUDA_SUCCESS+1; ");
     assert_int_equal(subscriptions, 1);
 }
 

@@ -1,0 +1,12 @@
+#include "base/demangle.h"
+
+#include <string.h>
+
+/* From the C++ runtime, whose header is not C. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+/* It would read any other name as a type: "f" as "float". */
+char *demangle(const char *symbol)
+{
+    return strncmp(symbol, "_Z", 2) ? NULL : __cxa_demangle(symbol, NULL, NULL, NULL);
+}

@@ -1,0 +1,74 @@
+#include "cli/watch.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "records/channel.h"
+
+enum { RECORDS_BETWEEN_SIGNALS = 256 };
+
+static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+
+/* True once the program has ended. What a terminal sends has reached the program too. */
+static bool take_signals(int signals, pid_t program, int *status)
+{
+    for (struct signalfd_siginfo info; read(signals, &info, sizeof info) > 0;)
+        if (info.ssi_signo != SIGCHLD && info.ssi_code != SI_KERNEL && (pid_t)info.ssi_pid != program)
+            kill(program, (int)info.ssi_signo);
+    return waitpid(program, status, WNOHANG);
+}
+
+int watch(struct invocation *invocation, struct watcher *watcher)
+{
+    sigset_t watched, former;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGCHLD);
+    for (size_t index = 0; index < COUNT_OF(passed_signals); index++)
+        sigaddset(&watched, passed_signals[index]);
+    sigprocmask(SIG_BLOCK, &watched, &former);
+    sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+    int channel = channel_open(), signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (channel < 0 || signals < 0 || (watcher->program = fork()) < 0)
+        fail(STATUS_FAILED, "cannot watch a program: %m");
+    if (!watcher->program) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, &former, NULL);
+        run_command.perform(invocation);
+    }
+    /* A reader of the report that goes away must not end the program. */
+    signal(SIGPIPE, SIG_IGN);
+
+    int status = 0;
+    do {
+        poll((struct pollfd[]){{channel, POLLIN, 0}, {signals, POLLIN, 0}}, 2, -1);
+        for (int count = 0; count < RECORDS_BETWEEN_SIGNALS && channel_receive(channel, watcher->take, watcher->data);)
+            count++;
+        watcher->pause(watcher->data);
+    } while (!take_signals(signals, watcher->program, &status));
+    /* Processes that outlive the program can add no more. */
+    shutdown(channel, SHUT_RD);
+    while (channel_receive(channel, watcher->take, watcher->data))
+        continue;
+    return status;
+}
+
+void end_like(int status)
+{
+    if (WIFSIGNALED(status)) {
+        sigset_t none;
+        sigemptyset(&none);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* Ours would replace the program's. */
+        signal(WTERMSIG(status), SIG_DFL);
+        raise(WTERMSIG(status));
+        sigprocmask(SIG_SETMASK, &none, NULL);
+    }
+    exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}

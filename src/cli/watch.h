@@ -1,0 +1,17 @@
+/* Running a program as a child, and taking the records that its processes write. */
+#pragma once
+#include "cli/command.h"
+#include "records/record.h"
+
+struct watcher {
+    void (*take)(json_t *record, void *data);
+    /* All that has come so far was taken. */
+    void (*pause)(void *data);
+    void *data;
+    pid_t program; /* Set before the first record. */
+};
+
+/* Starts it as `cusim run` would, passes on the signals that we are sent, and returns its wait status. */
+int watch(struct invocation *invocation, struct watcher *watcher);
+/* Ends this process in the way that the program ended. */
+_Noreturn void end_like(int status);

@@ -1,0 +1,76 @@
+#include "records/record.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <inttypes.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { DEEPEST_STACK = 32 };
+
+uint64_t record_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+json_t *record_new(const char *kind, const char *format, ...)
+{
+    json_t *record =
+        json_pack("{ss si si sI}", "kind", kind, "pid", getpid(), "thread", gettid(), "time", (json_int_t)record_now());
+    va_list fields;
+    va_start(fields, format);
+    json_object_update_new(record, json_vpack_ex(NULL, 0, format, fields));
+    va_end(fields);
+    return record;
+}
+
+json_t *record_text(const char *bytes)
+{
+    json_t *string = json_string(bytes);
+    if (string || !bytes)
+        return string;
+    struct text text = {0};
+    for (const unsigned char *at = (const unsigned char *)bytes; *at; at++)
+        text_format(&text, *at < 0x80 ? "%c" : "\\x%02x", *at);
+    string = json_string(text_string(&text));
+    text_release(&text);
+    return string;
+}
+
+json_t *record_address(uint64_t address)
+{
+    return address ? json_sprintf("0x%" PRIx64, address) : json_null();
+}
+
+static json_t *describe_frame(const void *address)
+{
+    Dl_info symbol;
+    struct link_map *file;
+    if (!dladdr1(address, &symbol, (void **)&file, RTLD_DL_LINKMAP))
+        return NULL;
+    char *path = *file->l_name ? realpath(file->l_name, NULL) : NULL;
+    json_t *frame = json_pack("{so sI}", "file", path ? record_text(path) : json_sprintf("/proc/%d/exe", getpid()),
+                              "offset", (json_int_t)((uintptr_t)address - file->l_addr));
+    free(path);
+    return frame;
+}
+
+void record_add_stack(json_t *record, const void *innermost)
+{
+    void *frames[DEEPEST_STACK];
+    int count = backtrace(frames, DEEPEST_STACK), index = 0;
+    while (index < count && frames[index] != innermost)
+        index++;
+    json_t *stack = json_array();
+    json_array_append_new(stack, describe_frame(innermost));
+    while (++index < count)
+        json_array_append_new(stack, describe_frame(frames[index]));
+    json_object_set_new(record, "stack", stack);
+}

@@ -1,0 +1,7 @@
+/* From a record's stack of host calls to the place in the user's source. */
+#pragma once
+#include "records/record.h"
+
+/* The innermost call that the user wrote, past the toolkit's wrappers and the stubs of `kernel`, which may be "".
+ * It has a "file" and a "line" or, without debugging information, a "function". NULL if nothing is known. */
+json_t *source_of_stack(const json_t *stack, const char *kernel);

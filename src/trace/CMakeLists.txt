@@ -1,0 +1,1 @@
+add_part(trace USES cusim_events cusim_records cusim_api)

@@ -1,0 +1,19 @@
+/* Kernels by name, and their arguments. The driver's public functions give names and sizes, so this works over any
+ * driver; types come from the mangled name. */
+#pragma once
+#include "records/record.h"
+
+/* A symbol demangled, without a result or parameters. */
+json_t *kernel_title(const char *symbol);
+
+/* Asks the driver about a function or a kernel, which becomes this thread's current one. Returns its symbol, or NULL.
+ */
+const char *kernel_select(uint64_t handle);
+/* The current kernel's symbol, or NULL. */
+const char *kernel_selected(void);
+void kernel_forget(void);
+
+/* The current kernel's arguments, from an array of their addresses. */
+json_t *kernel_arguments(uint64_t addresses);
+/* The same from the `extra` of cuLaunchKernel. */
+json_t *kernel_extra(uint64_t extra);

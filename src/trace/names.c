@@ -1,0 +1,67 @@
+#include "trace/names.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { KEY_SIZE = 96 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static json_t *numbers; /* By noun and handle. Under the noun alone, the last one given. */
+static json_t *symbols;
+
+static void lock(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+void names_start(void)
+{
+    numbers = json_object();
+    symbols = json_object();
+    pthread_atfork(lock, unlock, unlock);
+}
+
+static const char *make_key(char key[KEY_SIZE], const char *noun, uint64_t value)
+{
+    (void)snprintf(key, KEY_SIZE, "%s %" PRIx64, noun, value);
+    return key;
+}
+
+json_t *names_handle(const char *noun, uint64_t handle, enum naming naming)
+{
+    char key[KEY_SIZE];
+    lock();
+    int64_t number = record_number(numbers, make_key(key, noun, handle));
+    if (naming == NAME_AFRESH || (!number && naming == NAME_ALWAYS)) {
+        number = record_number(numbers, noun) + 1;
+        json_object_set_new(numbers, noun, json_integer(number));
+        json_object_set_new(numbers, key, json_integer(number));
+    }
+    unlock();
+    return number ? json_sprintf("%s %" PRId64, noun, number) : NULL;
+}
+
+void names_add_symbol(const void *address, const char *name)
+{
+    char key[KEY_SIZE];
+    lock();
+    json_object_set_new(symbols, make_key(key, "", (uintptr_t)address), json_string_nocheck(name));
+    unlock();
+}
+
+char *names_symbol(uint64_t address)
+{
+    char key[KEY_SIZE];
+    lock();
+    const char *name = record_string(symbols, make_key(key, "", address));
+    char *copy = *name ? strdup(name) : NULL;
+    unlock();
+    return copy;
+}
