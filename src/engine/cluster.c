@@ -22,7 +22,7 @@ static void start_block(struct block *block)
         warp->version = threads < WARP_SIZE ? tiers_version(block->cluster, false) : converged;
         warp->patience = PATIENCE;
     }
-    block->live = block->runnable = UINT32_MAX >> (32 - block->warp_count);
+    block->live = block->runnable = (UINT64_C(1) << block->warp_count) - 1;
     block->live_count = block->warp_count;
     block->at_cluster_barrier = 0;
     FOR_EACH_BIT (number, block->open_barriers)
@@ -38,8 +38,9 @@ static void start(struct cluster *cluster, uint64_t number)
         cluster->shuffle_state = settings()->shuffle_seed ^ number << 20;
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t side = cluster_side(launch, axis), count = side > 1 ? launch->grid[axis] / side : launch->grid[axis];
-        corner[axis] = (number < count ? number : number % count) * side;
-        number = number < count ? 0 : number / count;
+        uint64_t beyond = number < count || !count ? 0 : number / count;
+        corner[axis] = (number - beyond * count) * side;
+        number = beyond;
     }
     for (uint32_t rank = 0; rank < cluster->block_count; rank++) {
         struct block *block = cluster->blocks[rank];

@@ -15,6 +15,7 @@ struct creation {
     const struct ptx_function *function;
     struct lower_options options;
     struct text *log;
+    const struct ir_program *program;
 };
 
 static struct block_layout lay_out_block(const struct kernel *kernel)
@@ -30,12 +31,13 @@ static struct block_layout lay_out_block(const struct kernel *kernel)
 
 static void build(void *data)
 {
-    const struct creation *creation = data;
+    struct creation *creation = data;
     struct kernel *kernel = creation->kernel;
     struct ir_program *program =
         ir_lower(&kernel->arena, creation->module, creation->function, creation->options, creation->log);
     program->name = arena_format(&kernel->arena, "%s", program->name); /* A compilation may outlive the module. */
     program->parameter_size = creation->function->parameter_size;
+    creation->program = program;
     PUBLISH(kernel_lowered, program);
     ir_optimize(program, creation->log);
     kernel->plan = plan_make(program);
@@ -59,13 +61,15 @@ enum kernel_status kernel_create(const struct ptx_module *module, const struct p
                                  struct lower_options options, struct kernel **kernel, struct text *log)
 {
     static _Atomic uint64_t serials;
-    struct creation creation = {calloc(1, sizeof **kernel), module, function, options, log};
+    struct creation creation = {calloc(1, sizeof **kernel), module, function, options, log, NULL};
     if (!creation.kernel)
         return KERNEL_OUT_OF_MEMORY;
     creation.kernel->serial = ++serials;
     creation.kernel->references = 1;
     enum arena_outcome outcome = arena_try(&creation.kernel->arena, build, &creation);
     if (outcome != ARENA_DONE) {
+        if (creation.program && creation.program->refusal)
+            text_format(log, "%s", creation.program->refusal);
         kernel_destroy(creation.kernel);
         return outcome == ARENA_ABANDONED ? KERNEL_UNSUPPORTED : KERNEL_OUT_OF_MEMORY;
     }

@@ -146,6 +146,7 @@ struct ir_block {
 struct ir_program {
     struct arena *arena;
     const char *name;
+    const char *refusal; /* Why a pass abandoned the job. */
     struct ir_block *entry;
     LIST(struct ir_block *) blocks;
     LIST(struct ir_variable *) variables;

@@ -1,5 +1,7 @@
 #include "ir/liveness.h"
 
+enum { MOST_LIVE = 32000000 };
+
 static bool ends_with(const ir_numbers *numbers, uint32_t number)
 {
     return numbers->count && numbers->items[numbers->count - 1] == number;
@@ -52,7 +54,7 @@ static void note_uses(struct arena *arena, struct ir_liveness *liveness, const s
     }
 }
 
-struct ir_liveness ir_find_liveness(const struct ir_program *program)
+struct ir_liveness ir_find_liveness(struct ir_program *program)
 {
     struct arena *arena = program->arena;
     struct ir_liveness liveness = {
@@ -61,13 +63,15 @@ struct ir_liveness ir_find_liveness(const struct ir_program *program)
     };
     for (uint32_t index = 0; index < program->value_count; index++)
         liveness.cell_of_value[index] = IR_NO_CELL;
+    liveness.cells.count = liveness.cells.capacity = program->variables.count;
+    liveness.cells.items = NEW_ARRAY(arena, struct ir_cell, program->variables.count);
     FOR_EACH (variable, program->variables)
-        APPEND(arena, liveness.cells, (struct ir_cell){.type = variable->type});
+        liveness.cells.items[variable->index].type = variable->type;
     FOR_EACH (block, program->blocks)
         note_uses(arena, &liveness, block);
 
     /* From each use back to the writers, so the work is in proportion to the result. */
-    for (uint32_t number = 0; number < liveness.cells.count; number++) {
+    for (uint32_t number = 0, total = 0; number < liveness.cells.count; number++) {
         struct ir_cell *cell = &liveness.cells.items[number];
         FOR_EACH (index, cell->live_at)
             APPEND(arena, liveness.live_in[index], number);
@@ -78,6 +82,11 @@ struct ir_liveness ir_find_liveness(const struct ir_program *program)
                 APPEND(arena, liveness.live_in[source->index], number);
                 APPEND(arena, cell->live_at, source->index);
             }
+        }
+        total += cell->live_at.count;
+        if (total > MOST_LIVE) {
+            program->refusal = "it is too large: summed over its basic blocks, more than 32 million values are live";
+            arena_abandon(arena);
         }
     }
     return liveness;

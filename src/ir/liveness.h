@@ -18,8 +18,8 @@ struct ir_liveness {
     ir_numbers *live_in;        /* By block index: its cells, in order. */
 };
 
-/* Follows `sources`. */
-struct ir_liveness ir_find_liveness(const struct ir_program *program);
+/* Follows `sources`. The result may grow as the square of the program, so past a limit this abandons the job. */
+struct ir_liveness ir_find_liveness(struct ir_program *program);
 
 /* Is the number in this ordered list? */
 bool ir_contains(const ir_numbers *numbers, uint32_t number);

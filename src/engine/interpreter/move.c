@@ -6,7 +6,8 @@
 typedef char unaligned_pair __attribute__((vector_size(16), aligned(1), may_alias));
 
 /* With constant sizes these become single moves, so that another worker sees up to 16 bytes change at once. */
-ALWAYS_INLINE void move_lane(char *memory, union lanes *const *elements, unsigned lane, size_t size, size_t count, bool write)
+ALWAYS_INLINE void move_lane(char *memory, union lanes *const *elements, unsigned lane, size_t size, size_t count,
+                             bool write)
 {
     char bytes[IR_MAXIMUM_ELEMENTS * sizeof(uint64_t)];
     if (!write && size * count == 16)
@@ -14,6 +15,7 @@ ALWAYS_INLINE void move_lane(char *memory, union lanes *const *elements, unsigne
     else if (!write)
         memcpy(bytes, memory, size * count);
     for (size_t index = 0; index < count; index++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `count` is that of `elements`.
         void *element = size == 8 ? (void *)&elements[index]->b64[lane] : &elements[index]->b32[lane];
         if (!write && size < 4)
             elements[index]->b32[lane] = 0;
@@ -25,7 +27,8 @@ ALWAYS_INLINE void move_lane(char *memory, union lanes *const *elements, unsigne
         memcpy(memory, bytes, size * count);
 }
 
-ALWAYS_INLINE void move_lanes(const struct accesses *accesses, uint32_t lanes, union lanes *const *elements, size_t size, size_t count)
+ALWAYS_INLINE void move_lanes(const struct accesses *accesses, uint32_t lanes, union lanes *const *elements,
+                              size_t size, size_t count)
 {
     char *host = accesses->host;
     if (accesses->request.write)
@@ -36,27 +39,33 @@ ALWAYS_INLINE void move_lanes(const struct accesses *accesses, uint32_t lanes, u
             move_lane(host + accesses->offsets[lane], elements, lane, size, count, false);
 }
 
-static void move_within_extent(const struct accesses *accesses, uint32_t lanes, union lanes *const *elements, const struct ir_access *access)
+static void move_within_extent(const struct accesses *accesses, uint32_t lanes, union lanes *const *elements,
+                               const struct ir_access *access)
 {
 #define SHAPE(size, count) \
     case (size) << 8 | (count): move_lanes(accesses, lanes, elements, size, count); break;
     switch (access->size << 8 | access->count) {
-        SHAPE(1, 1) SHAPE(2, 1) SHAPE(4, 1) SHAPE(8, 1) SHAPE(4, 2) SHAPE(4, 4) SHAPE(8, 2)
-    default: move_lanes(accesses, lanes, elements, access->size, access->count);
+        SHAPE(1, 1)
+        SHAPE(2, 1)
+        SHAPE(4, 1) SHAPE(8, 1) SHAPE(4, 2) SHAPE(4, 4) SHAPE(8, 2) default
+            : move_lanes(accesses, lanes, elements, access->size, access->count);
     }
 #undef SHAPE
 }
 
 /* An aligned element of up to four bytes lies within one word. */
-ALWAYS_INLINE void move_local_word(const struct frame *frame, const struct accesses *accesses, union lanes *element, uint32_t offset, size_t size)
+ALWAYS_INLINE void move_local_word(const struct frame *frame, const struct accesses *accesses, union lanes *element,
+                                   uint32_t offset, size_t size)
 {
     FOR_EACH_BIT (lane, frame->lanes) {
         uint32_t address = accesses->offsets[lane] + offset;
-        move_lane((char *)&local_word(frame->warp, address)[lane] + address % 4, &element, lane, size, 1, accesses->request.write);
+        move_lane((char *)&local_word(frame->warp, address)[lane] + address % 4, &element, lane, size, 1,
+                  accesses->request.write);
     }
 }
 
-static void move_local(const struct frame *frame, const struct accesses *accesses, union lanes *const *elements, const struct ir_access *access)
+static void move_local(const struct frame *frame, const struct accesses *accesses, union lanes *const *elements,
+                       const struct ir_access *access)
 {
     for (uint32_t index = 0, offset = 0; index < access->count; index++, offset += access->size) {
         if (access->size == 4)
@@ -67,7 +76,8 @@ static void move_local(const struct frame *frame, const struct accesses *accesse
             move_local_word(frame, accesses, elements[index], offset, 1);
         else
             FOR_EACH_BIT (lane, frame->lanes) {
-                uint32_t *low = &local_word(frame->warp, accesses->offsets[lane] + offset)[lane], *high = low + WARP_SIZE;
+                uint32_t *low = &local_word(frame->warp, accesses->offsets[lane] + offset)[lane],
+                         *high = low + WARP_SIZE;
                 uint64_t *element = &elements[index]->b64[lane];
                 if (accesses->request.write)
                     *low = (uint32_t)*element, *high = *element >> 32;
@@ -77,11 +87,12 @@ static void move_local(const struct frame *frame, const struct accesses *accesse
     }
 }
 
-static void move_lane_by_lane(const struct frame *frame, struct accesses *accesses, union lanes *const *elements, const struct ir_access *access)
+static void move_lane_by_lane(const struct frame *frame, struct accesses *accesses, union lanes *const *elements,
+                              const struct ir_access *access)
 {
     bool write = accesses->request.write;
     FOR_EACH_BIT (lane, frame->lanes) {
-        char bytes[IR_MAXIMUM_ELEMENTS * sizeof(uint64_t)];
+        char bytes[IR_MAXIMUM_ELEMENTS * sizeof(uint64_t)] = {0};
         struct location location = accesses_locate(accesses, frame->warp, lane);
         if (!location.host && !write)
             memory_copy(frame->warp, lane, location, bytes, accesses->request.size, false);

@@ -165,7 +165,7 @@ static bool transfer(struct warp *warp, const struct version *to)
     if (move.to && !contract_cells(&move)) {
         expand_cells(&move, true);
         warp->version = NULL;
-        warp->hesitation[to->specialization.masked] = HESITATION;
+        warp->hesitation[move.to->specialization.masked] = HESITATION;
     }
     return warp->version;
 }
@@ -197,7 +197,8 @@ enum handover handover_run_masked(struct warp *warp)
 {
     if (warp->current.lanes == ALL_LANES && is_willing(warp, false)) {
         const struct version *masked = warp->version, *best = tiers_version(warp->block->cluster, true);
-        if (best != masked && best->enterable[warp->current.block] && !transfer(warp, best) && !transfer(warp, masked))
+        if (best && best != masked && best->enterable[warp->current.block] && !transfer(warp, best) &&
+            !transfer(warp, masked))
             return HANDOVER_INTERPRET;
     }
     FOR_EACH_BIT (lane, warp->parked)

@@ -103,7 +103,7 @@ term emit_rows(struct emitter *emitter, const char *element, const term *scalars
     term pieces[MOST_ROWS] = {0};
     for (unsigned row = 0; row < rows; row++)
         pieces[row] = emit_splat(emitter, element, WARP_SIZE / rows, scalars[row]);
-    return emit_join(emitter, element, WARP_SIZE / rows, pieces, rows);
+    return rows > 1 ? emit_join(emitter, element, WARP_SIZE / rows, pieces, rows) : pieces[0];
 }
 
 term emit_pointer(struct emitter *emitter, term base, int64_t offset)
