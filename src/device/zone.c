@@ -8,17 +8,17 @@
 
 enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, WRITABLE = PROT_READ | PROT_WRITE };
 
-static char *reserve(uint64_t size, int protection)
+static char *reserve(uint64_t size)
 {
-    char *start = mmap(NULL, size + PAGE_BYTES, protection, ANONYMOUS, -1, 0);
+    char *start = mmap(NULL, size + PAGE_BYTES, PROT_NONE, ANONYMOUS, -1, 0);
     return start == MAP_FAILED ? NULL : start;
 }
 
-static char *reserve_low(uint64_t size, int protection)
+static char *reserve_low(uint64_t size)
 {
     const uint64_t step = 64 << 20;
     for (uint64_t at = step; at + size + PAGE_BYTES <= UINT32_MAX; at += step) {
-        char *start = mmap((void *)(uintptr_t)at, size + PAGE_BYTES, protection, ANONYMOUS, -1, 0);
+        char *start = mmap((void *)(uintptr_t)at, size + PAGE_BYTES, PROT_NONE, ANONYMOUS, -1, 0);
         if ((uintptr_t)start == at)
             return start;
         if (start != MAP_FAILED)
@@ -42,8 +42,8 @@ static bool open_zone(struct zone *zone)
 {
     for (uint64_t pages = divide_rounding_up(zone->capacity, PAGE_BYTES) * 2; pages; pages /= 2) {
         uint64_t size = pages * PAGE_BYTES;
-        char *device = (zone->low ? reserve_low : reserve)(size, zone->hidden ? PROT_NONE : WRITABLE);
-        char *host = device && zone->hidden ? reserve(size, WRITABLE) : device;
+        char *device = (zone->low ? reserve_low : reserve)(size);
+        char *host = device && zone->hidden ? reserve(size) : device;
         if (host) {
             zone->addresses = (struct range){.start = round_up((uintptr_t)device, PAGE_BYTES), .size = size};
             zone->host = host + (-(uintptr_t)host & (PAGE_BYTES - 1));
@@ -73,6 +73,18 @@ static struct extent own_pages(const struct zone *zone, const struct range *bloc
     return pages;
 }
 
+/* Not all at once, because a leak checker reads all writable memory, and strict overcommit charges for it. */
+static bool make_usable(struct zone *zone, const struct range *block)
+{
+    uint64_t needed = round_up(range_end(block) - zone->addresses.start, PAGE_BYTES);
+    if (zone->only_addresses || needed <= zone->usable)
+        return true;
+    if (mprotect(zone->host + zone->usable, needed - zone->usable, WRITABLE))
+        return false;
+    zone->usable = needed;
+    return true;
+}
+
 bool zone_allocate(struct zone *zone, struct range *block, uint64_t alignment, struct access access)
 {
     if (block->size > zone->capacity || (!zone->host && !open_zone(zone)))
@@ -87,7 +99,8 @@ bool zone_allocate(struct zone *zone, struct range *block, uint64_t alignment, s
     else if (!ranges_place(&zone->blocks, block, &zone->addresses, alignment))
         return false;
     struct extent pages = own_pages(zone, block);
-    if (pages.size > zone->capacity - zone->used || !zone_protect(zone, block->start, block->size, access)) {
+    if (pages.size > zone->capacity - zone->used || !make_usable(zone, block) ||
+        !zone_protect(zone, block->start, block->size, access)) {
         ranges_remove(&zone->blocks, block);
         return false;
     }

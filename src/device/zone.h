@@ -1,7 +1,7 @@
 /* A zone is reserved address space from which blocks of memory are handed out. Callers take turns.
  *
- * Its host memory stays readable and writable for the life of the process, and is committed on first touch. So a
- * kernel that still runs on memory that was freed can do no harm. A hidden zone gives devices other addresses for
+ * Host memory that it has handed out is committed on first touch, and stays writable for the life of the process.
+ * So a kernel that still runs on memory that was freed can do no harm. A hidden zone gives devices other addresses for
  * that memory, at which the host faults. */
 #pragma once
 #include "device/page_table.h"
@@ -10,10 +10,12 @@
 enum { PAGE_BYTES = 2 << 20, BLOCK_ALIGNMENT = 512 };
 
 struct zone {
-    uint64_t capacity; /* The most that its pages may add up to. Set this and the next two, and zero the rest. */
+    uint64_t capacity; /* The most that its pages may add up to. Set this and the flags, and zero the rest. */
     bool hidden;
-    bool low;      /* Its device addresses have 32 bits. */
-    uint64_t used; /* Whole pages. */
+    bool low;            /* Its device addresses have 32 bits. */
+    bool only_addresses; /* Its blocks get their memory from zone_map(). */
+    uint64_t used;       /* Whole pages. */
+    uint64_t usable;     /* How much of its host memory has ever been handed out. */
     struct range addresses;
     char *host;
     struct range *blocks;

@@ -28,7 +28,7 @@ struct zone *host_zone(void)
 /* Programs reserve many times their memory, as room to grow into. */
 struct zone *mapping_zone(void)
 {
-    static struct zone zone = {.capacity = UINT64_C(4) << 40, .hidden = true};
+    static struct zone zone = {.capacity = UINT64_C(4) << 40, .hidden = true, .only_addresses = true};
     return &zone;
 }
 

@@ -91,6 +91,7 @@ TEST(a_zone_hands_out_pages_that_only_kernels_reach)
     assert_false(extent_find(1, small.start, false, &extent));
     assert_false(host_can_read(small.start));
     assert_true(host_can_read((uintptr_t)zone_host(&zone, small.start)));
+    assert_false(host_can_read((uintptr_t)zone_host(&zone, range_end(&large))));
 
     unsigned char is_resident;
     assert_int_equal(mincore(zone_host(&zone, large.start), 1, &is_resident), 0);
