@@ -46,7 +46,7 @@ static void combine_halves(uint16_t *old, const uint16_t *operands, enum ir_atom
     union lanes a, b, result;
     widen(type, &a, old);
     widen(type, &b, operands);
-    ir_meaning_of(operation == IR_ATOMIC_ADD ? IR_FLOAT_ADD : extreme, IR_B32, IR_B32)(&result, &a, &b, NULL);
+    ir_meaning_of(operation == IR_ATOMIC_ADD ? IR_FLOAT_ADD : extreme, IR_B32, IR_B32)(&result, &a, &b, &b);
     FOR_ALL_LANES (lane) {
         uint32_t bits = result.b32[lane];
         uint32_t brain = bits == IR_SINGLE_NAN ? HALF_NAN : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
