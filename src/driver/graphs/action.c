@@ -93,8 +93,8 @@ static struct action *action_of(struct work *work, struct context *context)
                                                         fill->width, fill->height, handle});
         break;
     case WORK_VALUES:
-        parameters = NODE_PARAMETERS(
-            BATCH_MEM_OP, .memOp = {handle, work->values.count, (CUstreamBatchMemOpParams *)work->values.operations});
+        parameters = NODE_PARAMETERS(BATCH_MEM_OP, .memOp = {handle, work->values.count,
+                                                             (CUstreamBatchMemOpParams *)work->values.operations, 0});
         break;
     case WORK_HOST: parameters = NODE_PARAMETERS(HOST, .host = {work->host.function, work->host.data}); break;
     case WORK_RECORD: parameters = NODE_PARAMETERS(EVENT_RECORD, .eventRecord = {object_handle(work->event)}); break;
@@ -175,9 +175,6 @@ static CUresult describe_work(const CUgraphNodeParams *parameters, struct contex
                              work);
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD: return describe_event(WORK_RECORD, parameters->eventRecord.event, work);
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT: return describe_event(WORK_WAIT, parameters->eventWait.event, work);
-    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
-    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT:
-        return driver_gap("a graph node for external semaphores", "there is no other API to share semaphores with");
     default: return CUDA_ERROR_INVALID_VALUE;
     }
 }
@@ -191,6 +188,9 @@ CUresult action_from_parameters(const CUgraphNodeParams *parameters, const struc
         *action = action_create(parameters, NULL, NULL, 0);
         return *action ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
     }
+    if (parameters->type == CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL ||
+        parameters->type == CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT)
+        return driver_gap("a graph node for external semaphores", "there is no other API to share semaphores with");
     struct context *context = NULL;
     struct work *work;
     TRY(describe_work(parameters, &context, &work));

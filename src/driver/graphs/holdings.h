@@ -3,7 +3,7 @@
 #include "driver/object.h"
 
 /* Gives up `count` references to such an object. Accepts NULL. */
-void held_release(void *object, size_t count);
+void held_release(void *pointer, size_t count);
 
 /* References that a graph keeps. Zero-initialized, there are none. */
 struct holdings {

@@ -33,7 +33,7 @@ struct flaw {
     CUgraphNode node;
 };
 
-CUresult plan_create(const struct graph *graph, struct flaw *flaw, struct plan **plan);
+CUresult plan_create(const struct graph *graph, struct flaw *flaw, struct plan **result);
 struct plan *plan_retain(struct plan *plan);
 /* Accepts NULL. */
 void plan_release(struct plan *plan);

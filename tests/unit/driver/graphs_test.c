@@ -47,7 +47,8 @@ static CUgraphNode add(CUgraph graph, CUgraphNode after, CUgraphNodeParams *para
 }
 
 #define NODE(name, ...) (&(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_##name, __VA_ARGS__})
-#define KERNEL(function, ...) NODE(KERNEL, .kernel = {function, 1, 1, 1, 1, 1, 1, 0, (void *[]){__VA_ARGS__}})
+#define KERNEL(function, ...) \
+    NODE(KERNEL, .kernel = {function, 1, 1, 1, 1, 1, 1, .kernelParams = (void *[]){__VA_ARGS__}})
 #define FILL(address, number) \
     NODE(MEMSET, .memset = {.dst = (address), .value = (number), .elementSize = 4, .width = 1, .height = 1})
 

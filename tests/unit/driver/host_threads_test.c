@@ -59,6 +59,47 @@ DRIVER_TEST(threads_share_contexts_pools_and_kernels, "CUSIM_DEVICES=2")
     OK(cuLibraryUnload(library));
 }
 
+/* Each thread captures and launches again, while its earlier launches still run. */
+static void *capture_and_launch(UNUSED void *index)
+{
+    CUstream mine = CU_STREAM_PER_THREAD;
+    CUgraphExec executable = NULL;
+    unsigned calls = 0;
+    use_device(0);
+    CUdeviceptr word, scratch;
+    OK(cuMemAlloc(&word, sizeof(unsigned)));
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        CUgraph graph;
+        OK(cuStreamBeginCapture(mine, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+        OK(cuMemAllocAsync(&scratch, LARGE, mine));
+        OK(cuMemsetD32Async(scratch, round, LARGE / sizeof round, mine));
+        OK(append((CUfunction)kernel, scratch, 1, mine));
+        OK(cuMemcpyDtoDAsync(word, scratch, sizeof round, mine));
+        OK(cuMemFreeAsync(scratch, mine));
+        OK(cuLaunchHostFunc(mine, add_one, &calls));
+        OK(cuStreamEndCapture(mine, &graph));
+        OK(round ? cuGraphExecUpdate(executable, graph, &(CUgraphExecUpdateResultInfo){0})
+                 : cuGraphInstantiate(&executable, graph, 0));
+        OK(cuGraphDestroy(graph));
+        OK(cuGraphLaunch(executable, mine));
+    }
+    OK(cuGraphExecDestroy(executable));
+    unsigned last;
+    OK(cuMemcpyDtoHAsync(&last, word, sizeof last, mine));
+    OK(cuStreamSynchronize(mine));
+    assert_int_equal(last, (ROUNDS - 1) * 10 + 1);
+    assert_int_equal(calls, ROUNDS);
+    return NULL;
+}
+
+DRIVER_TEST(threads_capture_and_update_their_own_graphs)
+{
+    CUlibrary library;
+    OK(cuLibraryLoadData(&library, append_ptx, NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetKernel(&kernel, library, "append"));
+    run_threads(capture_and_launch);
+}
+
 /* Any call may find that its context has just been reset, but none may crash or hang. */
 static void *race_with_resets(void *index)
 {
@@ -113,6 +154,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_share_contexts_pools_and_kernels),
+        cmocka_unit_test(threads_capture_and_update_their_own_graphs),
         cmocka_unit_test(a_context_may_be_reset_under_other_threads),
         cmocka_unit_test(a_long_queue_runs_in_order),
     };
