@@ -1,4 +1,6 @@
 #include "driver/array.h"
+
+#include "driver/graphs/capture.h"
 #include "driver/graphs/capture.h"
 
 static void close_array(void *object)
@@ -137,6 +139,7 @@ static CUresult create_levels(const CUDA_ARRAY3D_DESCRIPTOR *shape, struct texel
     struct allocation *storage;
     uint64_t size = 0;
     unsigned made = 0;
+    TRY(capture_forbid_unsafe("an array was allocated; allocate it before"));
     TRY(capture_forbid_unsafe("an array was created"));
     for (; made < count && (levels[made] = object_create(&array_class, context->root)); made++) {
         struct array *array = levels[made];
@@ -205,6 +208,7 @@ static CUresult destroy(const struct object_class *class, const void *handle)
     if (!object)
         return CUDA_ERROR_INVALID_HANDLE;
     TRY(capture_forbid_unsafe("an array was destroyed"));
+    TRY(capture_forbid_unsafe("an array was freed; free it afterwards"));
     TRY(context_synchronize(object->context));
     return object_close_handle(class, handle);
 }

@@ -26,7 +26,7 @@ struct binding {
 extern const struct object_class binding_class;
 
 CUresult binding_create(struct context *context, const struct texture_request *request, const struct texture *texture,
-                        struct binding **binding);
+                        struct binding **result);
 
 bool sampling_is_valid(const CUDA_TEXTURE_DESC *sampling);
 /* Checks a request, and fills in all of the texture. */

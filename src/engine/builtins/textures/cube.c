@@ -5,7 +5,7 @@
 
 /* The directions in which a face's x and y grow. */
 static const struct face_axis {
-    int8_t axis, sign;
+    int axis, sign;
 } faces[CUBE_FACES][2] = {
     {{2, -1}, {1, -1}}, {{2, 1}, {1, -1}}, {{0, 1}, {2, 1}}, {{0, 1}, {2, -1}}, {{0, 1}, {1, -1}}, {{0, -1}, {1, -1}},
 };

@@ -22,7 +22,7 @@ int32_t level_of_gradients(float gradients[2][3])
     float length = fminf(fmaxf(fmaxf(straight, diagonal * (11.0F / 16)), 0x1p-64F), 0x1p64F);
     uint32_t step = 1U << 15, bits = bits_of(length) & -step;
     bool is_whole = !(bits << 9);
-    return (int32_t)lround(log2(float_of(is_whole ? bits : bits + step / 2)) * WHOLE);
+    return (int32_t)lround(log2((double)float_of(is_whole ? bits : bits + step / 2)) * WHOLE);
 }
 
 int32_t level_adjust(const struct texture *texture, int32_t level)

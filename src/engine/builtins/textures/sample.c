@@ -103,7 +103,7 @@ ALWAYS_INLINE void find_span(const struct read *read, const struct texture_level
     find_positions(texture, level, axis, has_two ? (1 - WHOLE) / 2.0 : 0, read->coordinates[axis]->f32, positions);
     FOR_ALL_LANES (lane) {
         int32_t index = (positions[lane] >> FRACTION_BITS) + offset_at(offsets, lane, offset_bits);
-        span->weights[lane] = clamps & ((uint32_t)index >= (uint32_t)size - 1) ? 0 : positions[lane] & (WHOLE - 1);
+        span->weights[lane] = (clamps & ((uint32_t)index >= (uint32_t)size - 1)) ? 0 : positions[lane] & (WHOLE - 1);
         span->indices[0][lane] = index;
         span->indices[1][lane] = index + 1;
     }
@@ -132,7 +132,7 @@ ALWAYS_INLINE void weigh(const struct read *read, unsigned level, const struct s
         footprint->weights[3][lane] = part_of(right, down);
         footprint->weights[1][lane] = right - footprint->weights[3][lane];
         uint32_t corners = (across ? 0xf : 0x5) & (down ? 0xf : 0x3);
-        footprint->touched[lane] = (whole != 0) & (!end | (depths[lane] != 0)) ? corners : 0;
+        footprint->touched[lane] = ((whole != 0) & (!end | (depths[lane] != 0))) ? corners : 0;
     }
 }
 
@@ -212,10 +212,11 @@ ALWAYS_INLINE void sample_level(const struct read *read, unsigned number, struct
     const struct texture_level *level = &texture->levels[number];
     bool has_two = texture->is_filtered || read->form->gathers, is_deep = read->axes == 3;
     struct span spans[3];
-    for (unsigned axis = 0; axis < read->axes; axis++)
-        find_span(read, level, axis, has_two, &spans[axis]);
-    if (read->axes == 1)
-        spans[1] = (struct span){0};
+    for (unsigned axis = 0; axis < 2U + is_deep; axis++)
+        if (axis < read->axes)
+            find_span(read, level, axis, has_two, &spans[axis]);
+        else
+            spans[axis] = (struct span){0};
 
     struct footprint footprint;
     footprint.count = !has_two ? 1 : read->axes == 1 ? 2 : CORNERS;
