@@ -1,7 +1,6 @@
 #include "driver/array.h"
 
 #include "driver/graphs/capture.h"
-#include "driver/graphs/capture.h"
 
 static void close_array(void *object)
 {
