@@ -8,13 +8,14 @@ from harness import CUSIM, SOURCES, Outcome, run
 from toolkits import BUILD
 
 ANSWERED = Outcome(0, "42 on sm_90\n", "")
-OLD_RPATH = '-Xlinker --disable-new-dtags,-rpath="$CUDA_HOME/lib64"'
+OLD_RPATH = "-Xlinker --disable-new-dtags,-rpath=nvidia"  # A link in the project: nvcc would split a path at a space.
 
 
 @pytest.fixture
 def project(tmp_path):
     folder = tmp_path / "my project"
     shutil.copytree(SOURCES, folder)
+    (folder / "nvidia").symlink_to(toolkits.default() / "lib64")
     return folder
 
 
