@@ -10,6 +10,7 @@ from table import Library, Row
 MARKER = "<!-- The rest is generated from the table: cmake --build build --target api_docs -->"
 IMPLEMENTED, HINT, GAP = "implemented", "accepted with no effect", "not supported"
 STANDINGS = {"hint": HINT, "gap": GAP, "refusal": GAP}
+UNCOUNTED_FAMILIES = ("graphics", "later_releases")
 
 
 def deciding_rows(library: Library, driver: Library) -> dict[str, Row]:
@@ -39,13 +40,13 @@ def item(label: str, symbols: Iterable[str]) -> str:
 
 
 def counts(libraries: list[Library]) -> Iterator[str]:
-    yield "Each exported version of a function counts once. Graphics interop and per-thread variants are left out.\n"
+    yield "Each exported version of a function counts once. Left out are graphics interop, per-thread variants, and the"
+    yield "functions of releases later than the headers.\n"
     yield f"| library | functions | {IMPLEMENTED} | {HINT} | {GAP} | share {IMPLEMENTED} |"
     yield "| --- | ---: | ---: | ---: | ---: | ---: |"
     for library in libraries:
-        tally = Counter(
-            standing(row) for row in deciding_rows(library, libraries[0]).values() if row.family != "graphics"
-        )
+        rows = deciding_rows(library, libraries[0]).values()
+        tally = Counter(standing(row) for row in rows if row.family not in UNCOUNTED_FAMILIES)
         share = 100 * tally[IMPLEMENTED] // tally.total()
         figures = f"{tally.total()} | {tally[IMPLEMENTED]} | {tally[HINT]} | {tally[GAP]} | {share}%"
         yield f"| {library.interface.name} {library.major} | {figures} |"
