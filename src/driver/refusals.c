@@ -81,6 +81,11 @@ CUresult explain_image(enum image_status status, const char *name, const struct 
     case IMAGE_OK: return CUDA_SUCCESS;
     case IMAGE_NO_MATCH: return explain_mismatch(name, choice);
     case IMAGE_NO_PTX:
+        if (choice->format == IMAGE_FORMAT_CUBIN)
+            return driver_explain(CUDA_ERROR_NO_BINARY_FOR_GPU,
+                                  "%s is a cubin with no PTX inside, and cusim runs only PTX. Add -lineinfo to the "
+                                  "options of what made it (nvcc, NVRTC or nvJitLink), or load the PTX instead",
+                                  name);
         return driver_explain(CUDA_ERROR_NO_BINARY_FOR_GPU,
                               "%s holds machine code but no PTX, and cusim runs only PTX. Rebuild it with -lineinfo, "
                               "or add -gencode arch=compute_%u,code=compute_%u",

@@ -1,5 +1,7 @@
 """The ways in which nvcc packs a kernel all lead to its PTX and its source lines."""
 
+import sys
+
 import pytest
 from harness import CUSIM, SOURCES, build, run
 
@@ -22,3 +24,20 @@ def test_a_fault_names_its_source_line(packing):
     outcome = run(CUSIM, "run", build(f"image_{packing}", script, [source], {"SOURCE": str(source)}) / "program")
     assert outcome.output == "700\n"
     assert "inlined_fault.cu:6" in outcome.message
+
+
+def test_the_advice_for_a_bare_cubin_mends_it(tmp_path):
+    (tmp_path / "empty.cu").write_text("__global__ void empty() {}")
+    loader = """from ctypes import CDLL, byref, c_void_p
+cuda, context, module = CDLL("libcuda.so.1"), c_void_p(), c_void_p()
+cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(byref(context), 0), cuda.cuCtxSetCurrent(context)
+print(cuda.cuModuleLoad(byref(module), b"empty.cubin"))"""
+
+    def load(*flags):
+        assert run("nvcc", "-cubin", "-arch=sm_90", *flags, "empty.cu", folder=tmp_path).status == 0
+        return run(CUSIM, "run", sys.executable, "-c", loader, folder=tmp_path)
+
+    refused = load()
+    assert refused.output == "209\n"
+    assert "Add -lineinfo" in refused.message
+    assert load("-lineinfo").output == "0\n"
