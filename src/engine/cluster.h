@@ -2,7 +2,8 @@
 #pragma once
 #include "engine/state.h"
 
-/* Makes a zero-initialized or finished cluster ready for this launch. False if the host has no memory for it. */
+/* Makes a zero-initialized or finished cluster ready for this launch. False if the host has no memory for it; it then
+ * holds none. */
 bool cluster_bind(struct cluster *cluster, const struct launch *launch);
 void cluster_unbind(struct cluster *cluster);
 void cluster_release(struct cluster *cluster);

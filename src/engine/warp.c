@@ -36,7 +36,7 @@ void warp_choose(struct warp *warp)
     uint32_t earliest = NO_BLOCK;
     FOR_EACH_BIT (lane, warp->parked)
         earliest = MINIMUM(earliest, warp->resume[lane]);
-    warp->current = (struct group){earliest, lanes_resuming_at(warp, earliest) & warp->parked};
+    warp->current = (struct group){earliest, warp->parked ? lanes_resuming_at(warp, earliest) & warp->parked : 0};
     warp->parked &= ~warp->current.lanes;
 }
 
@@ -56,11 +56,13 @@ void warp_branch(struct warp *warp, uint32_t taken)
         warp->current.block = targets[!(lanes & taken)]->index;
         return;
     }
-    if (lanes & taken)
-        send(warp, lanes & taken, targets[0]);
-    if (lanes & ~taken)
-        send(warp, lanes & ~taken, targets[1]);
-    warp_choose(warp);
+    if (!warp->parked && !only_exits(targets[0]) && !only_exits(targets[1]) && targets[0] != targets[1]) {
+    bool earlier = targets[1]->index < targets[0]->index;
+    warp->current = (struct group){targets[earlier]->index, lanes & (earlier ? ~taken : taken)};
+    warp_park(warp, lanes & ~warp->current.lanes, targets[!earlier]->index);
+    return;
+}
+if (lanes & taken) send(warp, lanes & taken, targets[0]); if (lanes & ~taken) send(warp, lanes & ~taken, targets[1]); warp_choose(warp);
 }
 
 void warp_exit(struct warp *warp)

@@ -18,6 +18,8 @@ enum {
     CLAIMS_EACH = 8,     /* Of what is left, so that the workers finish together. */
     SHUFFLE_WINDOW = 64, /* Clusters change places only this far: all those that one may wait for can be resident. */
     PATIENT_ROUNDS = 32,
+    MOST_SPARE_BYTES =
+        32 << 20, /* Beyond its first, a worker keeps this much for the next grid that must be resident. */
 };
 
 struct job {
@@ -40,6 +42,7 @@ static struct {
 
 struct worker {
     struct cluster *spare, *parked;
+    size_t spare_bytes;
     uint32_t parked_count, fruitless_rounds;
     bool has_promised; /* To look for work next, which saves waking another. */
 };
@@ -100,16 +103,33 @@ static void leave(struct worker *worker, struct job *job)
     free(job);
 }
 
+static struct cluster *take_spare(struct worker *worker)
+{
+    struct cluster *cluster = worker->spare;
+    if (!cluster)
+        return calloc(1, sizeof *cluster);
+    worker->spare = cluster->next;
+    worker->spare_bytes -= cluster->capacity;
+    return cluster;
+}
+
+static void keep_spare(struct worker *worker, struct cluster *cluster)
+{
+    if (worker->spare && worker->spare_bytes + cluster->capacity > MOST_SPARE_BYTES) {
+        cluster_release(cluster);
+        free(cluster);
+        return;
+    }
+    cluster->next = worker->spare;
+    worker->spare = cluster;
+    worker->spare_bytes += cluster->capacity;
+}
+
 static void retire(struct worker *worker, struct cluster *cluster)
 {
     struct job *job = cluster->job;
     cluster_unbind(cluster);
-    if (worker->spare) {
-        cluster_release(cluster);
-        free(cluster);
-    } else {
-        worker->spare = cluster;
-    }
+    keep_spare(worker, cluster);
     leave(worker, job);
 }
 
@@ -148,14 +168,13 @@ static enum cluster_outcome run_claims(struct cluster *cluster, struct job *job,
 
 static void work_on(struct worker *worker, struct job *job)
 {
-    struct cluster *cluster = worker->spare ? worker->spare : calloc(1, sizeof *cluster);
-    worker->spare = cluster;
+    struct cluster *cluster = take_spare(worker);
     if (!cluster || !cluster_bind(cluster, job->launch)) {
+        free(cluster);
         fail(job, &(struct fault){.kind = IR_FAULT_OUT_OF_MEMORY});
         leave(worker, job);
         return;
     }
-    worker->spare = NULL;
     cluster->job = job;
     enum cluster_outcome outcome = run_claims(cluster, job, worker->parked != NULL);
     if (outcome == CLUSTER_WAITS) {
