@@ -10,10 +10,12 @@ void plan_find_loops(struct plan *plan)
             latch = plan->loops[latch].outer;
         const struct ir_block *block = plan_block(plan, index);
         if (block->targets.count && block->targets.items[0]->index <= index) {
-            plan->loops[index] = (struct loop_nest){.header = block->targets.items[0]->index, .latch = index, .outer = latch};
+            plan->loops[index] =
+                (struct loop_nest){.header = block->targets.items[0]->index, .latch = index, .outer = latch};
             latch = index;
         } else {
-            plan->loops[index] = (struct loop_nest){.header = latch == NO_BLOCK ? NO_BLOCK : plan->loops[latch].header, .latch = latch};
+            plan->loops[index] =
+                (struct loop_nest){.header = latch == NO_BLOCK ? NO_BLOCK : plan->loops[latch].header, .latch = latch};
         }
     }
 }

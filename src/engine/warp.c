@@ -57,12 +57,16 @@ void warp_branch(struct warp *warp, uint32_t taken)
         return;
     }
     if (!warp->parked && !only_exits(targets[0]) && !only_exits(targets[1]) && targets[0] != targets[1]) {
-    bool earlier = targets[1]->index < targets[0]->index;
-    warp->current = (struct group){targets[earlier]->index, lanes & (earlier ? ~taken : taken)};
-    warp_park(warp, lanes & ~warp->current.lanes, targets[!earlier]->index);
-    return;
-}
-if (lanes & taken) send(warp, lanes & taken, targets[0]); if (lanes & ~taken) send(warp, lanes & ~taken, targets[1]); warp_choose(warp);
+        bool earlier = targets[1]->index < targets[0]->index;
+        warp->current = (struct group){targets[earlier]->index, lanes & (earlier ? ~taken : taken)};
+        warp_park(warp, lanes & ~warp->current.lanes, targets[!earlier]->index);
+        return;
+    }
+    if (lanes & taken)
+        send(warp, lanes & taken, targets[0]);
+    if (lanes & ~taken)
+        send(warp, lanes & ~taken, targets[1]);
+    warp_choose(warp);
 }
 
 void warp_exit(struct warp *warp)

@@ -25,7 +25,8 @@ static uint64_t add_floats(uint64_t old, uint64_t operand, size_t size, bool is_
     return isnan(sum.f32) ? IR_SINGLE_NAN : sum.bits;
 }
 
-ALWAYS_INLINE uint64_t combine(enum ir_atomic atomic, size_t size, bool is_shared, uint64_t old, uint64_t operand, uint64_t replacement)
+ALWAYS_INLINE uint64_t combine(enum ir_atomic atomic, size_t size, bool is_shared, uint64_t old, uint64_t operand,
+                               uint64_t replacement)
 {
     uint64_t sign = UINT64_C(1) << (8 * size - 1);
     operand &= 2 * sign - 1;
@@ -80,7 +81,8 @@ struct operands {
 };
 
 /* Lanes that share an address take their turns, lowest first, within one update of the host's memory. */
-ALWAYS_INLINE void update(void *memory, uint32_t lanes, struct operands values, enum ir_atomic atomic, size_t size, bool is_shared)
+ALWAYS_INLINE void update(void *memory, uint32_t lanes, struct operands values, enum ir_atomic atomic, size_t size,
+                          bool is_shared)
 {
     enum ir_type type = size == 8 ? IR_B64 : IR_B32;
     uint64_t old, bits;
@@ -88,13 +90,15 @@ ALWAYS_INLINE void update(void *memory, uint32_t lanes, struct operands values, 
         bits = old = read_bits(memory, size);
         FOR_EACH_BIT (lane, lanes) {
             lanes_put(values.result, type, lane, bits);
-            bits = combine(atomic, size, is_shared, bits, lanes_get(values.operand, type, lane), lanes_get(values.replacement, type, lane));
+            bits = combine(atomic, size, is_shared, bits, lanes_get(values.operand, type, lane),
+                           lanes_get(values.replacement, type, lane));
             bits &= UINT64_MAX >> (64 - 8 * size);
         }
     } while (!replace_bits(memory, size, is_shared, old, bits));
 }
 
-ALWAYS_INLINE void update_within_extent(const struct accesses *accesses, uint32_t lanes, struct operands values, enum ir_atomic atomic, size_t size, bool is_shared)
+ALWAYS_INLINE void update_within_extent(const struct accesses *accesses, uint32_t lanes, struct operands values,
+                                        enum ir_atomic atomic, size_t size, bool is_shared)
 {
     char *host = accesses->host;
     if (is_shared) {
@@ -114,7 +118,9 @@ ALWAYS_INLINE void update_within_extent(const struct accesses *accesses, uint32_
 void memory_atomic(const struct frame *frame, const struct step *step)
 {
     const struct ir_access *access = &step->instruction->access;
-    struct operands values = {frame_at(frame, step->operands[1]), frame_at(frame, step->operands[step->instruction->operand_count - 1]), frame_at(frame, step->results[0])};
+    struct operands values = {frame_at(frame, step->operands[1]),
+                              frame_at(frame, step->operands[step->instruction->operand_count - 1]),
+                              frame_at(frame, step->results[0])};
     struct accesses accesses;
     accesses_prepare(&accesses, frame, step);
     if (accesses.host && access->space != IR_LOCAL) {
@@ -130,7 +136,12 @@ void memory_atomic(const struct frame *frame, const struct step *step)
     FOR_EACH_BIT (lane, frame->lanes) {
         struct location location = accesses_locate(&accesses, frame->warp, lane);
         if (!location.host)
-            warp_fault(frame->warp, lane, step->instruction, (struct fault){.kind = IR_FAULT_INVALID_ADDRESS_SPACE, .address = location.local, .space = IR_LOCAL, .size = access->size, .write = true});
+            warp_fault(frame->warp, lane, step->instruction,
+                       (struct fault){.kind = IR_FAULT_INVALID_ADDRESS_SPACE,
+                                      .address = location.local,
+                                      .space = IR_LOCAL,
+                                      .size = access->size,
+                                      .write = true});
         update(location.host, 1U << lane, values, access->atomic, access->size, location.space >= IR_SHARED);
     }
 }

@@ -28,7 +28,8 @@ static struct location locate(const struct ir_call *call, unsigned lane, uint64_
     return memory_locate(call->warp, lane, &request, address, &extent);
 }
 
-void *call_locate(const struct ir_call *call, unsigned lane, enum ir_space space, uint64_t address, size_t size, size_t alignment, bool write)
+void *call_locate(const struct ir_call *call, unsigned lane, enum ir_space space, uint64_t address, size_t size,
+                  size_t alignment, bool write)
 {
     char *host = locate(call, lane, address, (struct request){call->instruction, space, size, alignment, write}).host;
     if (!host)
@@ -36,14 +37,20 @@ void *call_locate(const struct ir_call *call, unsigned lane, enum ir_space space
     return host;
 }
 
-void call_read(const struct ir_call *call, unsigned lane, enum ir_space space, uint64_t address, void *bytes, size_t size)
+void call_read(const struct ir_call *call, unsigned lane, enum ir_space space, uint64_t address, void *bytes,
+               size_t size)
 {
-    memory_copy(call->warp, lane, locate(call, lane, address, (struct request){call->instruction, space, size, 1, false}), bytes, size, false);
+    memory_copy(call->warp, lane,
+                locate(call, lane, address, (struct request){call->instruction, space, size, 1, false}), bytes, size,
+                false);
 }
 
-void call_write(const struct ir_call *call, unsigned lane, enum ir_space space, uint64_t address, const void *bytes, size_t size)
+void call_write(const struct ir_call *call, unsigned lane, enum ir_space space, uint64_t address, const void *bytes,
+                size_t size)
 {
-    memory_copy(call->warp, lane, locate(call, lane, address, (struct request){call->instruction, space, size, 1, true}), (void *)bytes, size, true);
+    memory_copy(call->warp, lane,
+                locate(call, lane, address, (struct request){call->instruction, space, size, 1, true}), (void *)bytes,
+                size, true);
 }
 
 void call_yield_soon(const struct ir_call *call)

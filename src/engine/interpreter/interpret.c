@@ -13,7 +13,8 @@ static void (*const builtins[IR_BUILTIN_COUNT])(const struct ir_call *call) = {
 #undef BUILTIN
 };
 
-CPU_VERSIONS(blend, (union lanes *restrict target, const union lanes *source, enum ir_type type, uint32_t lanes), (target, source, type, lanes))
+CPU_VERSIONS(blend, (union lanes *restrict target, const union lanes *source, enum ir_type type, uint32_t lanes),
+             (target, source, type, lanes))
 {
     if (type == IR_B32)
         FOR_ALL_LANES (lane)
@@ -34,7 +35,10 @@ static struct frame frame_of(struct warp *warp, uint32_t lanes)
 {
     const struct kernel *kernel = warp->block->kernel;
     char *temporaries = (char *)warp->block + kernel->layout.temporaries;
-    return (struct frame){warp, {[IN_WARP] = (char *)warp, [IN_TEMPORARIES] = temporaries, [IN_CONSTANTS] = (char *)kernel->steps.constants}, lanes};
+    return (struct frame){
+        warp,
+        {[IN_WARP] = (char *)warp, [IN_TEMPORARIES] = temporaries, [IN_CONSTANTS] = (char *)kernel->steps.constants},
+        lanes};
 }
 
 static void run_leaf(const struct warp *warp, const struct ir_instruction *leaf, union lanes *result)
@@ -59,7 +63,8 @@ static void run_routine(const struct frame *frame, const struct step *step)
 {
     const struct ir_instruction *instruction = step->instruction;
     const struct ir_routine *routine = &instruction->routine;
-    union lanes **operands = (union lanes **)(frame->bases[IN_TEMPORARIES] + frame->warp->block->kernel->steps.pointers);
+    union lanes **operands =
+        (union lanes **)(frame->bases[IN_TEMPORARIES] + frame->warp->block->kernel->steps.pointers);
     union lanes **results = operands + instruction->operand_count;
     for (uint32_t index = 0; index < instruction->operand_count; index++)
         operands[index] = frame_at(frame, step->operands[index]);
@@ -83,7 +88,8 @@ static bool run_other(const struct frame *frame, const struct step *step)
 {
     const struct ir_instruction *instruction = step->instruction;
     union lanes *result = frame_at(frame, step->results[0]);
-    const union lanes *a = frame_at(frame, step->operands[0]), *b = frame_at(frame, step->operands[1]), *c = frame_at(frame, step->operands[2]);
+    const union lanes *a = frame_at(frame, step->operands[0]), *b = frame_at(frame, step->operands[1]),
+                      *c = frame_at(frame, step->operands[2]);
     switch (instruction->operation) {
     case IR_LOAD:
     case IR_STORE: memory_move(frame, step); break;
@@ -139,7 +145,8 @@ void interpret_block(struct warp *warp)
     for (const struct step *step = &steps->all.items[*first];; step++) {
         const uint32_t *operands = step->operands;
         if (LIKELY(step->kind == STEP_COMPUTE)) {
-            step->meaning(frame_at(&frame, step->results[0]), frame_at(&frame, operands[0]), frame_at(&frame, operands[1]), frame_at(&frame, operands[2]));
+            step->meaning(frame_at(&frame, step->results[0]), frame_at(&frame, operands[0]),
+                          frame_at(&frame, operands[1]), frame_at(&frame, operands[2]));
         } else if (step->kind == STEP_KEEP) {
             keep(frame_at(&frame, step->results[0]), frame_at(&frame, operands[0]), step->type, frame.lanes);
         } else if (step->kind == STEP_END) {

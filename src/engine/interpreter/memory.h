@@ -21,9 +21,11 @@ struct location {
 };
 
 /* Where one lane's access goes. Faults if it is not valid. `cached` is an extent to try first, and to update. */
-struct location memory_locate(struct warp *warp, unsigned lane, const struct request *request, uint64_t address, struct extent *cached);
+struct location memory_locate(struct warp *warp, unsigned lane, const struct request *request, uint64_t address,
+                              struct extent *cached);
 /* Copies between a location and the host's memory. */
-void memory_copy(const struct warp *warp, unsigned lane, struct location location, void *bytes, size_t size, bool write);
+void memory_copy(const struct warp *warp, unsigned lane, struct location location, void *bytes, size_t size,
+                 bool write);
 
 /* A step's access, made ready for a loop over its lanes. */
 struct accesses {

@@ -47,20 +47,26 @@ static uint32_t place_of(struct encoder *encoder, ir_value value, const struct i
         encoder->constant_size += aligned_size(value->type);
         APPEND(encoder->arena, encoder->constants, value);
     }
-    return value->block && value->block != user ? cell_place(encoder, encoder->plan->liveness.cell_of_value[value->index]) : use->place;
+    return value->block && value->block != user
+               ? cell_place(encoder, encoder->plan->liveness.cell_of_value[value->index])
+               : use->place;
 }
 
 static void keep(struct encoder *encoder, enum ir_type type, uint32_t place, uint32_t cell)
 {
-    const uint32_t *places = arena_copy(encoder->arena, (uint32_t[]){place, cell_place(encoder, cell)}, 2 * sizeof place);
-    APPEND(encoder->arena, encoder->steps.all, ((struct step){.kind = STEP_KEEP, .type = type, .operands = places, .results = places + 1}));
+    const uint32_t *places =
+        arena_copy(encoder->arena, (uint32_t[]){place, cell_place(encoder, cell)}, 2 * sizeof place);
+    APPEND(encoder->arena, encoder->steps.all,
+           ((struct step){.kind = STEP_KEEP, .type = type, .operands = places, .results = places + 1}));
 }
 
 static const uint32_t *place_operands(struct encoder *encoder, const struct ir_instruction *instruction)
 {
     uint32_t count = MAXIMUM(instruction->operand_count, 3), *places = NEW_ARRAY(encoder->arena, uint32_t, count);
     for (uint32_t index = 0; index < count; index++)
-        places[index] = index < instruction->operand_count ? place_of(encoder, instruction->operands[index], instruction->block) : places[0];
+        places[index] = index < instruction->operand_count
+                            ? place_of(encoder, instruction->operands[index], instruction->block)
+                            : places[0];
     if (instruction->operation == IR_GET)
         places[0] = cell_place(encoder, instruction->variable->index);
     return places;
@@ -89,7 +95,9 @@ static const uint32_t *place_results(struct encoder *encoder, const ir_value *at
 static void add_step(struct encoder *encoder, const ir_value *at)
 {
     ir_value instruction = *at;
-    struct step step = {.kind = ir_is(instruction, IR_ENDS) ? STEP_END : STEP_OTHER, .type = instruction->type, .instruction = instruction};
+    struct step step = {.kind = ir_is(instruction, IR_ENDS) ? STEP_END : STEP_OTHER,
+                        .type = instruction->type,
+                        .instruction = instruction};
     step.operands = place_operands(encoder, instruction);
     step.results = place_results(encoder, at);
     if (ir_is(instruction, IR_PURE)) {
@@ -97,7 +105,8 @@ static void add_step(struct encoder *encoder, const ir_value *at)
         step.kind = instruction->rounding == IR_NEAREST ? STEP_COMPUTE : STEP_OTHER;
     }
     if (instruction->operation == IR_ROUTINE)
-        encoder->most_pointers = MAXIMUM(encoder->most_pointers, instruction->operand_count + ir_result_count(instruction));
+        encoder->most_pointers =
+            MAXIMUM(encoder->most_pointers, instruction->operand_count + ir_result_count(instruction));
     encoder->steps.of_value[instruction->index] = encoder->steps.all.count;
     APPEND(encoder->arena, encoder->steps.all, step);
 }
@@ -107,7 +116,8 @@ static void encode(struct encoder *encoder, const ir_value *at)
     ir_value instruction = *at;
     struct use *use = &encoder->uses[instruction->index];
     if (instruction->operation == IR_SET)
-        keep(encoder, instruction->variable->type, place_of(encoder, instruction->operands[0], instruction->block), instruction->variable->index);
+        keep(encoder, instruction->variable->type, place_of(encoder, instruction->operands[0], instruction->block),
+             instruction->variable->index);
     else if (instruction->operation == IR_GET && !use->after_sets)
         use->place = cell_place(encoder, instruction->variable->index);
     else if (instruction->operation != IR_RESULT)
@@ -133,7 +143,8 @@ static void encode_block(struct encoder *encoder, const struct ir_block *block)
         FOR_EACH_OPERAND (operand, instruction) {
             if ((*operand)->block == block) {
                 encoder->uses[(*operand)->index].last = instruction;
-                encoder->uses[(*operand)->index].after_sets = instruction->operation == IR_SET || ir_is(instruction, IR_ENDS);
+                encoder->uses[(*operand)->index].after_sets =
+                    instruction->operation == IR_SET || ir_is(instruction, IR_ENDS);
             }
         }
     }
@@ -155,7 +166,8 @@ struct steps steps_make(const struct plan *plan)
     char *constants = arena_allocate(arena, 1, encoder.constant_size + CACHE_LINE);
     constants += -(uintptr_t)constants % CACHE_LINE;
     FOR_EACH (constant, encoder.constants)
-        lanes_fill((union lanes *)(constants + encoder.uses[constant->index].place - IN_CONSTANTS), constant->type, constant->constant);
+        lanes_fill((union lanes *)(constants + encoder.uses[constant->index].place - IN_CONSTANTS), constant->type,
+                   constant->constant);
     encoder.steps.constants = constants;
     encoder.steps.pointers = encoder.steps.temporary_size;
     encoder.steps.temporary_size += encoder.most_pointers * sizeof(union lanes *);
