@@ -62,7 +62,7 @@ static const struct option *list_options(const struct command *command, setting_
     APPEND(&scratch, options, (struct option){"help", no_argument, NULL, OPTION_HELP});
     if (command->builds)
         APPEND(&scratch, options, (struct option){"nvcc-flags", required_argument, NULL, OPTION_NVCC_FLAGS});
-    for (int row = 0; row < (int)flagged.count; row++) {
+    for (int row = 0; flagged.items[row]; row++) {
         const struct setting *setting = flagged.items[row];
         int takes = setting->kind->placeholder ? required_argument : no_argument;
         APPEND(&scratch, options, (struct option){setting->flag, takes, NULL, OPTION_SETTING + row});
@@ -107,6 +107,7 @@ void parse_command_line(const struct command *command, char **arguments, struct 
     setting_list flagged = {0};
     add_flagged(&flagged, command->simulates ? setting_table : NULL);
     add_flagged(&flagged, command->settings);
+    APPEND(&scratch, flagged, NULL);
     const struct option *options = list_options(command, flagged);
     int count = 0;
     while (arguments[count])

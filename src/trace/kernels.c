@@ -74,65 +74,93 @@ const char *kernel_select(uint64_t handle)
     return current.symbol;
 }
 
-const char *kernel_selected(void)
+void kernel_select_symbol(const char *symbol)
 {
-    return current.symbol;
+    if (!current.symbol || strcmp(current.symbol, symbol) != 0)
+        kernel_forget();
+    current.symbol = symbol;
 }
 
 void kernel_forget(void)
 {
     current.symbol = NULL;
+    current.describe_parameter = NULL;
 }
 
-static bool is_one_of(const char *type, const char *const *types)
-{
-    while (*types && strcmp(type, *types) != 0)
-        types++;
-    return *types;
-}
+enum form { FORM_UNKNOWN, FORM_POINTER, FORM_FLOAT, FORM_BOOLEAN, FORM_SIGNED, FORM_UNSIGNED };
 
-static bool is_pointer(const char *type)
+static const struct scalar {
+    const char *name;
+    enum form form;
+    size_t size;
+} scalars[] = {
+    {"float", FORM_FLOAT, 4},        {"double", FORM_FLOAT, 8},
+    {"bool", FORM_BOOLEAN, 1},       {"char", FORM_SIGNED, 1},
+    {"signed char", FORM_SIGNED, 1}, {"unsigned char", FORM_UNSIGNED, 1},
+    {"short", FORM_SIGNED, 2},       {"unsigned short", FORM_UNSIGNED, 2},
+    {"int", FORM_SIGNED, 4},         {"unsigned int", FORM_UNSIGNED, 4},
+    {"long", FORM_SIGNED, 8},        {"unsigned long", FORM_UNSIGNED, 8},
+    {"long long", FORM_SIGNED, 8},   {"unsigned long long", FORM_UNSIGNED, 8},
+};
+
+static struct scalar classify(const char *type)
 {
     const char *star = strrchr(type, '*');
-    return star && (strstr(type, "(*)") || !strchr(star, '>'));
+    if (star && !strchr(star, '>'))
+        return (struct scalar){type, FORM_POINTER, sizeof(void *)};
+    for (size_t index = 0; index < COUNT_OF(scalars); index++)
+        if (!strcmp(type, scalars[index].name))
+            return scalars[index];
+    return (struct scalar){type, FORM_UNKNOWN, 0};
 }
 
-static json_t *argument(const char *type, uint64_t address, size_t size)
+static json_t *argument(enum form form, uint64_t address, size_t size)
 {
-    static const char *const floats[] = {"float", "double", NULL};
-    static const char *const integers[] = {"char", "signed char", "short", "int", "long", "long long", NULL};
-    if (!peek(&(char){0}, address, 1))
+    if (!size || !peek(&(char){0}, address, 1))
         return json_string("?");
     if (size > sizeof(uint64_t) || !is_power_of_two(size))
         return peek_bytes(address, size);
-    if (is_pointer(type) && size == sizeof(void *))
-        return record_address(peek_unsigned(address, size));
-    if (is_one_of(type, floats))
-        return peek_float(address, size);
-    if (!strcmp(type, "bool"))
-        return json_boolean(peek_unsigned(address, size));
-    if (is_one_of(type, integers) || !strncmp(type, "unsigned ", strlen("unsigned ")))
-        return peek_integer(address, size, *type != 'u');
-    /* Of a type that we do not know. It may as well be an address or a float, unless it is small. */
+    switch (form) {
+    case FORM_POINTER: return record_address(peek_unsigned(address, size));
+    case FORM_FLOAT: return peek_float(address, size);
+    case FORM_BOOLEAN: return json_boolean(peek_unsigned(address, size));
+    case FORM_SIGNED:
+    case FORM_UNSIGNED: return peek_integer(address, size, form == FORM_SIGNED);
+    case FORM_UNKNOWN: break;
+    }
+    /* It may as well be an address or a float, unless it is small. */
     int64_t value = peek_signed(address, size);
     bool is_small = -LARGEST_PLAIN_NUMBER < value && value < LARGEST_PLAIN_NUMBER;
     return is_small ? json_integer(value) : record_address(peek_unsigned(address, size));
+}
+
+/* The driver knows best. Without its word, a type may tell the size. False past the last parameter. */
+static bool find_parameter(size_t index, struct scalar type, size_t *offset, size_t *size)
+{
+    if (current.describe_parameter)
+        return !current.describe_parameter((CUfunction)(uintptr_t)current.handle, index, offset, size);
+    *offset = round_up(*offset + *size, MAXIMUM(type.size, 1));
+    *size = type.size;
+    return *type.name;
 }
 
 static json_t *list_arguments(uint64_t place, bool is_buffer)
 {
     if (!current.symbol || !peek(&(char){0}, place, 1))
         return record_address(place);
-    CUfunction function = (CUfunction)(uintptr_t)current.handle;
     char *signature = demangle(current.symbol), *types = signature ? split_signature(signature) : NULL;
+    if (!signature && !current.describe_parameter)
+        return record_address(place);
     json_t *list = json_array();
-    for (size_t index = 0, offset, size; !current.describe_parameter(function, index, &offset, &size); index++) {
+    struct scalar type;
+    for (size_t index = 0, offset = 0, size = 0;
+         find_parameter(index, type = classify(take_type(&types)), &offset, &size); index++) {
         if (index == MOST_ARGUMENTS) {
             json_array_append_new(list, json_string("..."));
             break;
         }
         uint64_t address = is_buffer ? place + offset : peek_unsigned(place + index * sizeof(void *), sizeof(void *));
-        json_array_append_new(list, argument(take_type(&types), address, size));
+        json_array_append_new(list, argument(type.form, address, size));
     }
     free(signature);
     return list;

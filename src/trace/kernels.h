@@ -9,8 +9,8 @@ json_t *kernel_title(const char *symbol);
 /* Asks the driver about a function or a kernel, which becomes this thread's current one. Returns its symbol, or NULL.
  */
 const char *kernel_select(uint64_t handle);
-/* The current kernel's symbol, or NULL. */
-const char *kernel_selected(void);
+/* Unless that is the current one already, only what its name tells is known: its image may have failed to load. */
+void kernel_select_symbol(const char *symbol);
 void kernel_forget(void);
 
 /* The current kernel's arguments, from an array of their addresses. */

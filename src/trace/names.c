@@ -3,13 +3,12 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { KEY_SIZE = 96 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static json_t *numbers; /* By noun and handle. Under the noun alone, the last one given. */
-static json_t *symbols;
+static json_t *symbols; /* By address, and by their own text, which keeps each for good. */
 
 static void lock(void)
 {
@@ -52,16 +51,17 @@ void names_add_symbol(const void *address, const char *name)
 {
     char key[KEY_SIZE];
     lock();
-    json_object_set_new(symbols, make_key(key, "", (uintptr_t)address), json_string_nocheck(name));
+    if (!json_object_get(symbols, name))
+        json_object_set_new_nocheck(symbols, name, json_string_nocheck(name));
+    json_object_set(symbols, make_key(key, "", (uintptr_t)address), json_object_get(symbols, name));
     unlock();
 }
 
-char *names_symbol(uint64_t address)
+const char *names_symbol(uint64_t address)
 {
     char key[KEY_SIZE];
     lock();
-    const char *name = record_string(symbols, make_key(key, "", address));
-    char *copy = *name ? strdup(name) : NULL;
+    const char *name = json_string_value(json_object_get(symbols, make_key(key, "", address)));
     unlock();
-    return copy;
+    return name;
 }

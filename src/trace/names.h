@@ -13,5 +13,5 @@ void names_start(void);
 json_t *names_handle(const char *noun, uint64_t handle, enum naming naming);
 
 void names_add_symbol(const void *address, const char *name);
-/* The caller frees it. NULL if it is not known. */
-char *names_symbol(uint64_t address);
+/* It lasts. NULL if it is not known. */
+const char *names_symbol(uint64_t address);

@@ -1,8 +1,6 @@
 #include "trace/values.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "api/driver.h"
 #include "base/settings.h"
@@ -101,14 +99,12 @@ static json_t *kernel(const struct decoder *decoder, const char *noun, uint64_t 
 /* A handle of the driver may stand in for the address. */
 static json_t *host_symbol(const struct decoder *decoder, uint64_t value)
 {
-    char *symbol = names_symbol(value);
-    if (!symbol)
-        return select_kernel(decoder->status, value) ? note_title(decoder, kernel_selected()) : record_address(value);
-    if (kernel_selected() && strcmp(kernel_selected(), symbol) != 0)
-        kernel_forget();
-    json_t *title = kernel_selected() ? note_title(decoder, symbol) : kernel_title(symbol);
-    free(symbol);
-    return title;
+    const char *symbol = names_symbol(value);
+    if (symbol)
+        kernel_select_symbol(symbol);
+    else
+        symbol = select_kernel(decoder->status, value);
+    return symbol ? note_title(decoder, symbol) : record_address(value);
 }
 
 static json_t *elements(struct decoder *decoder, const struct api_type *element, uint64_t address, uint64_t count)

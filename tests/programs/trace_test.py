@@ -19,7 +19,7 @@ PHASES = {"M": "args", "X": "dur", "C": "args", "s": "cat id", "f": "cat id bp",
 @pytest.fixture(scope="module")
 def built():
     script = """
-        nvcc -g -O2 "$FOLDER/streams.cu" -o streams
+        nvcc -g -O2 -arch=sm_90 "$FOLDER/streams.cu" -o streams
         cc -g "$FOLDER/traced.c" -o traced -lcuda -pthread && cc "$FOLDER/traced.c" -o plain -lcuda -pthread
         mkdir other && cc -shared -fPIC "$FOLDER/other_driver.c" -o other/libcuda.so.1 -Wl,--no-as-needed -lcuda
     """
@@ -259,3 +259,8 @@ def test_forwarding_without_a_driver(built):
     variables |= {"CUSIM_FORWARD": "1", "LD_PRELOAD": str(LIBRARIES / "libcuda.so")}
     outcome = run(built / "traced", variables=variables)
     assert (outcome.status, "no real driver" in outcome.message) == (3, True)
+
+
+def test_a_kernel_that_cannot_be_loaded_still_shows_its_arguments(built):
+    [line] = lines(trace("--device", "t4", "--only", "fill", built / "streams").errors)
+    assert line.endswith(">>>(ADDRESS, 1024, 0.1) --> cudaErrorNoKernelImageForDevice")

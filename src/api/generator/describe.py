@@ -12,9 +12,15 @@ from table import API_FOLDER, STREAM_SUFFIX, Function, Library
 MEANINGS = ("address", "arguments", "extra", "flags", "holds", "list", "symbol", "when")
 FILLER = re.compile(r"_*(reserved\d*|pad|internal_padding|oversize)", re.IGNORECASE)
 CREATES = re.compile(r"cu.*(Create|Instantiate|Load|Clone|Import|Add.*Node).*")
-# Non-const pointers are outputs, but for these.
-INPUTS = re.compile(r"nodeParams|opList|attrs.*|dptrs|dsts|srcs|.*[sS]izes|prefetchLoc.*|.*[oO]ption.*|params?Array")
-HANDLES_THAT_ARE_NUMBERS = re.compile(r"(CU|cuda)((tex|surf|Texture|Surface)Object|.*(Allocation|Conditional)Handle).*")
+# A pointer that is not const is an output, but for these: FUNCTION.PARAMETER.
+INPUTS = re.compile(
+    r"(?!.*Get\w*Params).*\.(nodeParams|params?Array|ctxCreateParams|instantiateParams|launchParamsList)"
+    r"|.*\.(opList|mapInfoList|attrs.*|dptrs|dsts|srcs|.*[sS]izes|prefetchLoc.*|.*[oO]ption.*|resources|location)"
+    r"|.*\.(device_arr|attributes)|.*Import.*\.(shareData|exportData)|.*UpdateCapture.*"
+)
+HANDLES_THAT_ARE_NUMBERS = re.compile(
+    r"(CU|cuda)((tex|surf|Texture|Surface)Object|.*(Allocation|Conditional)Handle)(_.*)?"
+)
 # A handle's noun comes from the name of its type. These are shorter, or join the two APIs' names.
 NOUNS = {
     "memory pool": "pool",
@@ -145,11 +151,12 @@ class Describer:
     def variants(self, owner: str, fields: list[Field], written: str, selector: str) -> Iterator[str]:
         """An enumerator chooses the member that has a note for it, or else the longest name that it holds."""
         notes = {field: self.note(owner, field.name) for field in fields}
+        unnoted = [field for field in fields if notes[field].meaning != "when" and field.type != selector]
         for name in self.declared.enumerators(selector):
             noted = [
                 field for field, note in notes.items() if note.meaning == "when" and re.fullmatch(note.detail, name)
             ]
-            alike = [field for field in fields if squeezed(field.name) in squeezed(name) and field.type != selector]
+            alike = [field for field in unnoted if squeezed(field.name) in squeezed(name)]
             alike.sort(key=lambda field: (not squeezed(name).endswith(squeezed(field.name)), -len(field.name)))
             for field in (noted + alike)[:1]:
                 yield self.member(owner, field, [], written, when=name)
@@ -176,7 +183,9 @@ class Describer:
             f"offsetof({within}, {field.name})" if within and field.name else "0",
             when,
             sibling,
-            bool(is_output) and note.meaning not in ("arguments", "extra") and not INPUTS.fullmatch(field.name),
+            bool(is_output)
+            and note.meaning not in ("arguments", "extra")
+            and not INPUTS.fullmatch(f"{owner}.{field.name}"),
         )
 
     def sibling(self, note: Note, field: Field, siblings: list[Field]) -> int:

@@ -2,15 +2,15 @@
 #include <cuda.h>
 #include <stdio.h>
 
-CUresult cuGetExportTable(const void **table, const CUuuid *identifier)
+CUresult cuGetExportTable(const void **ppExportTable, const CUuuid *pExportTableId)
 {
     static char answer[64];
-    (void)snprintf(answer, sizeof answer, "the table for '%s'", identifier->bytes);
-    *table = answer;
+    (void)snprintf(answer, sizeof answer, "the table for '%s'", pExportTableId->bytes);
+    *ppExportTable = answer;
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemFree(CUdeviceptr address)
+CUresult cuMemFree(CUdeviceptr dptr)
 {
-    return address ? CUDA_ERROR_ECC_UNCORRECTABLE : CUDA_SUCCESS;
+    return dptr ? CUDA_ERROR_ECC_UNCORRECTABLE : CUDA_SUCCESS;
 }
