@@ -18,8 +18,8 @@ static int create_context(UNUSED void **state)
 
 TEST(data_passes_through_every_kind_of_copy)
 {
-    CUarray first, second;
-    CUdeviceptr_v1 memory;
+    CUarray first = NULL, second = NULL;
+    CUdeviceptr_v1 memory = 0;
     char back[8] = "";
     SUCCEEDS(cuArrayCreate(&first, &line) || cuArrayCreate(&second, &line) || cuMemAlloc(&memory, 16));
     SUCCEEDS(cuMemcpyHtoA(first, 1, "abcd", 4) || cuMemcpyHtoAAsync(first, 5, "efg", 3, NULL));
@@ -44,7 +44,7 @@ TEST(descriptions_come_back)
 TEST(a_reference_keeps_its_address)
 {
     CUtexref reference;
-    CUdeviceptr_v1 memory, bound = 0;
+    CUdeviceptr_v1 memory = 0, bound = 0;
     unsigned offset = 0;
     SUCCEEDS(cuTexRefCreate(&reference) || cuMemAlloc(&memory, 2048));
     SUCCEEDS(cuTexRefSetAddress(&offset, reference, memory + 16, 64));
