@@ -47,4 +47,5 @@ PRINTF_LIKE(2, 3) char *arena_format(struct arena *arena, const char *format, ..
                                          *item##_end = item##_at ? item##_at + (list).count : NULL; \
          item##_at != item##_end && (item = *item##_at, true); item##_at++)
 
-void *arena_make_room(struct arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size);
+__attribute__((returns_nonnull)) void *arena_make_room(struct arena *arena, void *items, uint32_t count,
+                                                       uint32_t *capacity, size_t size);

@@ -312,7 +312,7 @@ static CUresult record_events(const CUlaunchConfig *config, bool only_check)
 CUresult driver_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra)
 {
     struct stream *stream;
-    struct work *work;
+    struct work *work = NULL;
     if (!config || (config->numAttrs && !config->attrs))
         return CUDA_ERROR_INVALID_VALUE;
     TRY(stream_get(config->hStream, &stream));

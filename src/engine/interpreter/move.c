@@ -49,8 +49,8 @@ static void move_within_extent(const struct accesses *accesses, uint32_t lanes, 
         SHAPE(2, 1)
         SHAPE(4, 1)
         SHAPE(8, 1)
-        SHAPE(4, 2) SHAPE(4, 4) SHAPE(8, 2) default
-            : move_lanes(accesses, lanes, elements, access->size, access->count);
+        SHAPE(4, 2)
+        SHAPE(4, 4) SHAPE(8, 2) default : move_lanes(accesses, lanes, elements, access->size, access->count);
     }
 #undef SHAPE
 }
