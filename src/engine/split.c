@@ -38,6 +38,21 @@ static bool is_made_where_used(const struct splitter *splitter, const struct ir_
                             (value->operation == IR_GET && splitter->notes[value->index].whole == splitter->whole));
 }
 
+static ir_value make_again(struct ir_builder *builder, const struct ir_instruction *value)
+{
+    ir_value copy = ir_append(builder, value->operation, value->type, 0, NULL);
+    uint32_t index = copy->index;
+    *copy = *value;
+    copy->index = index;
+    copy->block = builder->block;
+    /* Ahead of the SETs, one of which may change what it reads. */
+    ir_value *first = builder->block->instructions.items, *at = first + builder->block->instructions.count - 1;
+    for (; at > first && at[-1]->operation == IR_SET; at--)
+        at[0] = at[-1];
+    *at = copy;
+    return copy;
+}
+
 static void place(struct splitter *splitter, ir_value instruction)
 {
     struct ir_builder *builder = &splitter->builder;
@@ -56,13 +71,8 @@ static void place(struct splitter *splitter, ir_value instruction)
         if (!is_made_where_used(splitter, *operand) || (*operand)->block == builder->block)
             continue;
         ir_value *copy = &splitter->notes[(*operand)->index].copy;
-        if (!*copy || (*copy)->block != builder->block) {
-            *copy = ir_append(builder, (*operand)->operation, (*operand)->type, 0, NULL);
-            uint32_t index = (*copy)->index;
-            **copy = **operand;
-            (*copy)->index = index;
-            (*copy)->block = builder->block;
-        }
+        if (!*copy || (*copy)->block != builder->block)
+            *copy = make_again(builder, *operand);
         *operand = *copy;
     }
     instruction->block = builder->block;

@@ -289,7 +289,7 @@ int main(int count, char **arguments)
 {
     static const unsigned shapes[][3] = {{256, 1, 1}, {128, 1, 1}, {32, 4, 1}, {16, 16, 1}, {8, 8, 2}, {100, 1, 1}, {64, 2, 1}, {5, 7, 3}, {48, 3, 1}, {24, 4, 1}, {7, 1, 1}, {4, 8, 4}};
     static uint32_t input[INPUT_WORDS], output[64 + (4 + SLOTS) * BLOCKS * MOST_THREADS];
-    unsigned long first = count > 2 ? strtoul(arguments[1], NULL, 10) : 20, seeds = count > 2 ? strtoul(arguments[2], NULL, 10) : 48;
+    unsigned long first = count > 2 ? strtoul(arguments[1], NULL, 10) : 0, seeds = count > 2 ? strtoul(arguments[2], NULL, 10) : 48;
     CUcontext context;
     CUdeviceptr device_input, device_output;
     for (size_t index = 0; index < INPUT_WORDS; index++)

@@ -43,6 +43,16 @@ TEST(members_meet_at_different_instructions)
     assert_int_equal(near_memory[19], 3);
 }
 
+TEST(a_copy_keeps_the_old_value_across_a_collective)
+{
+    run_kernel(
+        "mov.u32 %r1, 0; mov.u32 %r2, 9;"
+        "again: mov.u32 %r2, %r1; add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 3; bar.warp.sync -1; @%p0 bra again;"
+        "st.global.u32 [%own], %r2;",
+        1, 32);
+    assert_int_equal(near_memory[0], 2);
+}
+
 TEST(exited_threads_do_not_hold_up_a_barrier)
 {
     run_kernel("setp.ge.u32 %p0, %thread, 40; @%p0 ret; mov.u32 %r1, tile; mad.lo.u32 %r2, %thread, 4, %r1;"
@@ -138,11 +148,17 @@ int main(void)
         {"CUSIM_ENGINE=jit", "CUSIM_CPU=avx2", "CUSIM_THREADS=1"},
     };
     const struct CMUnitTest tests[] = {
-        ENGINE_TEST(a_spin_lock_passes_round_a_warp),         ENGINE_TEST(resident_blocks_can_wait_for_each_other),
-        ENGINE_TEST(a_launch_can_wait_for_a_later_one),       ENGINE_TEST(members_meet_at_different_instructions),
-        ENGINE_TEST(exited_threads_do_not_hold_up_a_barrier), ENGINE_TEST(barriers_that_cannot_complete_end_the_kernel),
-        ENGINE_TEST(a_fault_names_its_thread_and_address),    ENGINE_TEST(every_space_has_bounds_and_alignment),
-        ENGINE_TEST(an_index_may_wrap_within_a_warp),         ENGINE_TEST(lanes_may_reach_different_extents),
+        ENGINE_TEST(a_spin_lock_passes_round_a_warp),
+        ENGINE_TEST(resident_blocks_can_wait_for_each_other),
+        ENGINE_TEST(a_launch_can_wait_for_a_later_one),
+        ENGINE_TEST(members_meet_at_different_instructions),
+        ENGINE_TEST(a_copy_keeps_the_old_value_across_a_collective),
+        ENGINE_TEST(exited_threads_do_not_hold_up_a_barrier),
+        ENGINE_TEST(barriers_that_cannot_complete_end_the_kernel),
+        ENGINE_TEST(a_fault_names_its_thread_and_address),
+        ENGINE_TEST(every_space_has_bounds_and_alignment),
+        ENGINE_TEST(an_index_may_wrap_within_a_warp),
+        ENGINE_TEST(lanes_may_reach_different_extents),
         ENGINE_TEST(a_nan_has_the_gpus_bits_after_any_path),
     };
     return run_with_each(tests, COUNT_OF(tests), settings, COUNT_OF(settings));
