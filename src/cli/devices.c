@@ -12,7 +12,7 @@ static void list_models(__attribute__((unused)) struct invocation *invocation)
             fail(STATUS_FAILED, "%s", text_string(&error));
         printf("%-8s  %-26s  sm_%-3u  %3d  %4.1f GiB  %s\n", model_name(index), model.name, model_architecture(&model),
                model.attributes[ATTRIBUTE_MULTIPROCESSOR_COUNT], (double)model.memory / (1 << 30),
-               model.recorded ? "recorded" : "published");
+               model.recorded ? "recorded" : "nominal");
     }
 }
 
@@ -20,7 +20,7 @@ const struct command devices_command = {
     .name = "devices",
     .summary = "list the GPU models",
     .description =
-        "Lists the models that --device takes. A model's figures were either recorded on that GPU, or taken\n"
-        "from what NVIDIA has published.",
+        "Lists the models that --device takes. A model's figures were either recorded on that GPU, or are its\n"
+        "nominal ones.",
     .perform = list_models,
 };

@@ -16,7 +16,7 @@ enum attribute {
 struct model {
     char name[128];  /* As the driver reports it. */
     uint64_t memory; /* Bytes. */
-    bool recorded;   /* Read from a real GPU, and not from published figures. */
+    bool recorded;   /* Read from a real GPU, and not nominal figures. */
     bool peer_access;
     int attributes[ATTRIBUTE_COUNT];
 };

@@ -22,7 +22,8 @@ static struct block_layout lay_out_block(const struct kernel *kernel)
 {
     struct block_layout layout;
     layout.extents = sizeof(struct block);
-    layout.pending = layout.extents + kernel->plan.site_count * sizeof(struct extent);
+    layout.trails = layout.extents + kernel->plan.site_count * sizeof(struct extent);
+    layout.pending = layout.trails + kernel->plan.site_count * sizeof(uint64_t);
     layout.parameters = round_up(layout.pending + kernel->plan.program->blocks.count * sizeof(uint32_t), CACHE_LINE);
     layout.temporaries = round_up(layout.parameters + kernel->plan.program->parameter_size, CACHE_LINE);
     layout.shared = round_up(layout.temporaries + kernel->steps.temporary_size + SHARED_PADDING, CACHE_LINE);

@@ -47,6 +47,7 @@ struct barrier {
 /* Where the parts of a block's memory begin, from the block. */
 struct block_layout {
     uint32_t extents; /* For each site, the extent of its last access. */
+    uint32_t trails;  /* For each site, where compiled code last went, to foresee where it goes next. */
     uint32_t pending; /* For each block of the IR, the lanes that wait there while compiled code runs. */
     uint32_t parameters, temporaries, shared;
 };

@@ -7,7 +7,7 @@
 
 /* A window may be this many times as large as the data in it, or else this many bytes. */
 enum { SPARSEST_WINDOW = 4, SMALL_WINDOW = 128 };
-enum { PREFETCH_DISTANCE = 2048 };
+enum { PREFETCH_BYTES = 2048, PREFETCH_TURNS = 6 };
 
 struct access {
     struct emitter *emitter;
@@ -211,15 +211,32 @@ static void store_last_lane(const struct access *access)
     }
 }
 
-/* The next warps and blocks tend to want what follows, and a warp's work is too long for the CPU to run ahead to it. */
-static void prefetch(const struct access *access, unsigned pieces)
+/* Outside a loop, the next warps and blocks tend to want what follows. In one, the warp's own next turns may lie far
+ * apart, as in a grid-stride loop, where the CPU's prefetchers do not follow. */
+static term prefetch_distance(const struct access *access, const struct site *site)
 {
+    struct emitter *emitter = access->emitter;
+    if (emitter->plan->loops[emitter->block->index].latch == NO_BLOCK)
+        return arena_format(emitter->arena, "%d", PREFETCH_BYTES);
+    size_t trail = emitter->version->kernel->layout.trails + site->index * sizeof(uint64_t);
+    term place = emit(emitter, "ptrtoint ptr %s to i64", access->checked->rows[0]);
+    term stride = emit(emitter, "sub i64 %s, %s", place, emit_field(emitter, "i64", "%block", trail));
+    emit_set_field(emitter, "i64", "%block", trail, place);
+    return emit(emitter, "mul i64 %s, %d", stride, PREFETCH_TURNS);
+}
+
+/* A warp's work is too long for the CPU to run ahead to the next access by itself. */
+static void prefetch(const struct access *access, const struct site *site)
+{
+    struct emitter *emitter = access->emitter;
+    unsigned pieces = count_windows(access);
+    term distance = pieces ? prefetch_distance(access, site) : NULL;
     for (unsigned piece = 0; piece < pieces; piece++) {
         struct window window = window_at(access, piece, pieces);
-        term pointer = window_pointer(access, &window);
+        term ahead = emit(emitter, "getelementptr i8, ptr %s, i64 %s", window_pointer(access, &window), distance);
         for (int64_t line = 0; line < (int64_t)window.width * access->memory->size; line += CACHE_LINE)
-            emit_line(access->emitter, "call void @llvm.prefetch(ptr %s, i32 0, i32 3, i32 1)",
-                      emit_pointer(access->emitter, pointer, PREFETCH_DISTANCE + line));
+            emit_line(emitter, "call void @llvm.prefetch(ptr %s, i32 0, i32 3, i32 1)",
+                      emit_pointer(emitter, ahead, line));
     }
 }
 
@@ -284,7 +301,7 @@ bool emit_access(struct emitter *emitter, const ir_value *at)
     if (access.memory->order >= IR_RELEASE)
         emit_line(emitter, "fence release");
     if (site->first == instruction && access.memory->space <= IR_GLOBAL && !shape_flat_rows(access.shape))
-        prefetch(&access, count_windows(&access));
+        prefetch(&access, site);
     if (instruction->operation == IR_LOAD)
         emit_load(&access, at + 1);
     else
