@@ -33,7 +33,7 @@ static void find_sites(struct plan *plan)
         plan->instruction_count += block->instructions.count;
         plan->polls |= ir_terminator(block)->operation == IR_SPIN && ir_terminator(block)->polling == IR_POLLS_ANYONE;
         FOR_EACH (instruction, block->instructions) {
-            last_effect = ir_is(instruction, IR_EFFECT) ? instruction : last_effect;
+            last_effect = ir_must_run(instruction) ? instruction : last_effect;
             if (!ir_is(instruction, IR_ACCESSES))
                 continue;
             uint32_t key[] = {block->index, instruction->operands[0]->index, instruction->access.space,

@@ -23,7 +23,7 @@ struct site {
     int32_t aligned_offset;
     uint32_t elements;
     bool writes;
-    bool is_snapshot;   /* Weak loads of one size, with no effect between them: they may all be made at once. */
+    bool is_snapshot;   /* Weak loads of one size, with nothing ordered between them: all may be made at once. */
     bool has_wide;      /* Elements of 8 bytes, whose words lie apart in local memory. */
     bool contradictory; /* No address aligns them all. */
 };

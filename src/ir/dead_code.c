@@ -24,8 +24,7 @@ void ir_remove_dead_code(struct ir_program *program)
         FOR_EACH (instruction, block->instructions) {
             if (instruction->operation == IR_SET)
                 APPEND(program->arena, sets[instruction->variable->index], instruction);
-            else if (ir_is(instruction, IR_EFFECT | IR_ENDS) ||
-                     (instruction->operation == IR_LOAD && instruction->access.order != IR_WEAK))
+            else if (ir_must_run(instruction) || ir_is(instruction, IR_ENDS))
                 need(&marks, instruction);
         }
     }

@@ -176,6 +176,12 @@ static inline bool ir_is(const struct ir_instruction *instruction, unsigned trai
     return ir_operations[instruction->operation].traits & traits;
 }
 
+/* An effect, or a load that is volatile or orders others. */
+static inline bool ir_must_run(const struct ir_instruction *instruction)
+{
+    return ir_is(instruction, IR_EFFECT) || (instruction->operation == IR_LOAD && instruction->access.order != IR_WEAK);
+}
+
 static inline ir_value ir_terminator(const struct ir_block *block)
 {
     return block->instructions.items[block->instructions.count - 1];

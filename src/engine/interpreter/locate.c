@@ -150,8 +150,8 @@ struct location accesses_locate(const struct accesses *accesses, struct warp *wa
     struct location location = memory_locate(warp, lane, &accesses->request, address, &extent);
     /* The stores of a site trust its extent, so one that only a load has found may not serve. */
     const struct site *site = warp->block->kernel->plan.site_of[instruction->index];
-    bool proven =
-        accesses->request.write || location.space != IR_GLOBAL || extent.host == warp->block->cluster->recent.host;
+    bool proven = accesses->request.write || location.space != IR_GLOBAL ||
+                  !memcmp(&extent, &warp->block->cluster->recent, sizeof extent);
     if (proven || !site->writes)
         *accesses->cached = extent;
     return location;

@@ -1,4 +1,6 @@
 /* What must hold in both engines: progress, faults, and the cases that compiled code hands back. */
+#include "device/page_table.h"
+#include "engine/kernel.h"
 #include "engine/kernels.h"
 
 TEST(a_spin_lock_passes_round_a_warp)
@@ -139,6 +141,36 @@ TEST(a_nan_has_the_gpus_bits_after_any_path)
     assert_int_equal(near_memory[16], 0xff812345);
 }
 
+TEST(a_load_does_not_open_a_read_only_alias_to_stores)
+{
+    struct extent alias = {FAR_ADDRESS + (1 << 24), sizeof far_memory, (char *)far_memory};
+    assert_true(page_table_set(alias, (struct access){.read = 1}));
+    struct run run = run_kernel("st.global.u32 [%far], 1; mad.wide.u32 %a0, %thread, 4, %far;"
+                                "ld.global.u32 %r1, [%a0+0x1000000]; add.u32 %r1, %r1, 1;"
+                                "st.global.u32 [%a0+0x1000000], %r1;",
+                                1, 32);
+    assert_true(page_table_set(alias, access_for(0)));
+    assert_int_equal(run.fault.kind, IR_FAULT_ILLEGAL_ADDRESS);
+    assert_int_equal(far_memory[0], 1);
+}
+
+TEST(a_load_is_not_made_before_an_earlier_acquire)
+{
+    struct run run;
+    run_start(&run,
+              "ld.global.u32 %r1, [%own]; ld.acquire.gpu.global.u32 %r2, [%far]; ld.global.u32 %r3, [%own+4];"
+              "st.global.v2.u32 [%far+8], {%r1, %r3};",
+              1, 32);
+    const struct plan *plan = &run.launch.kernel->plan;
+    uint32_t movable = 0, fixed = 0;
+    FOR_EACH (instruction, plan_block(plan, 0)->instructions)
+        if (instruction->operation == IR_LOAD && instruction->access.order == IR_WEAK)
+            ++*(plan->site_of[instruction->index]->is_snapshot ? &movable : &fixed);
+    run_wait(&run);
+    assert_int_equal(movable, 0);
+    assert_int_equal(fixed, 2);
+}
+
 int main(void)
 {
     static char *const settings[][4] = {
@@ -160,6 +192,8 @@ int main(void)
         ENGINE_TEST(an_index_may_wrap_within_a_warp),
         ENGINE_TEST(lanes_may_reach_different_extents),
         ENGINE_TEST(a_nan_has_the_gpus_bits_after_any_path),
+        ENGINE_TEST(a_load_does_not_open_a_read_only_alias_to_stores),
+        ENGINE_TEST(a_load_is_not_made_before_an_earlier_acquire),
     };
     return run_with_each(tests, COUNT_OF(tests), settings, COUNT_OF(settings));
 }
