@@ -102,12 +102,8 @@ static void describe_launch(struct block *block, const struct launch *launch)
 
 static void guess_extents(struct cluster *cluster)
 {
-    const struct kernel *kernel = cluster->launch->kernel;
-    for (uint32_t rank = 0; rank < cluster->block_count; rank++) {
-        struct extent *extents = (struct extent *)((char *)cluster->blocks[rank] + kernel->layout.extents);
-        for (uint32_t index = 0; index < kernel->plan.site_count; index++)
-            extents[index] = cluster->recent;
-    }
+    for (uint32_t rank = 0; rank < cluster->block_count; rank++)
+        block_guess_extents(cluster->blocks[rank], cluster->recent);
 }
 
 void cluster_refresh_extents(struct cluster *cluster)

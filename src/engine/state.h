@@ -8,8 +8,7 @@
 
 enum { CACHE_LINE = 64, BARRIER_COUNT = 32, MOST_CLUSTER_BLOCKS = 16 };
 
-/* How many turns of polling loops a warp makes before it lets others run. Enough for 32 lanes to win one atomic each.
- */
+/* Turns of polling loops that a warp makes before it lets others run: enough for 32 lanes to win an atomic each. */
 enum { PATIENCE = 64 };
 
 struct group {

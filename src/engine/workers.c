@@ -18,8 +18,8 @@ enum {
     CLAIMS_EACH = 8,     /* Of what is left, so that the workers finish together. */
     SHUFFLE_WINDOW = 64, /* Clusters change places only this far: all those that one may wait for can be resident. */
     PATIENT_ROUNDS = 32,
-    MOST_SPARE_BYTES =
-        32 << 20, /* Beyond its first, a worker keeps this much for the next grid that must be resident. */
+    /* Beyond its first cluster, a worker keeps this much for the next grid that must be resident. */
+    MOST_SPARE_BYTES = 32 << 20,
 };
 
 struct job {

@@ -115,8 +115,8 @@ void ir_expand_calls(struct ir_program *program)
         if (ir_terminator(block)->operation != IR_CALL)
             continue;
         APPEND(arena, sites, ((struct site){block, block->targets.items[0]}));
-        block->targets.items[0] =
-            block->targets.items[--block->targets.count]; /* Each function stands alone for now. */
+        /* Each function stands alone while liveness is found. */
+        block->targets.items[0] = block->targets.items[--block->targets.count];
     }
     if (!sites.count)
         return;

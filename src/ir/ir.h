@@ -73,6 +73,17 @@ enum { IR_SHARED_RANK_SHIFT = 24, IR_FUNCTION_SPACING = 16, IR_MAXIMUM_ELEMENTS 
 #define IR_LOCAL_WINDOW UINT64_C(0x800200000000)
 #define IR_PARAMETER_WINDOW UINT64_C(0x800300000000)
 
+/* The space that a generic address lies in. */
+static inline enum ir_space ir_window_of(uint64_t address)
+{
+    switch (address >> 32 << 32) {
+    case IR_SHARED_WINDOW: return IR_CLUSTER_SHARED;
+    case IR_LOCAL_WINDOW: return IR_LOCAL;
+    case IR_PARAMETER_WINDOW: return IR_PARAMETERS;
+    default: return IR_GLOBAL;
+    }
+}
+
 enum ir_order { IR_WEAK, IR_RELAXED, IR_ACQUIRE, IR_RELEASE, IR_ACQUIRE_RELEASE };
 enum ir_scope { IR_SCOPE_BLOCK, IR_SCOPE_CLUSTER, IR_SCOPE_DEVICE, IR_SCOPE_SYSTEM };
 

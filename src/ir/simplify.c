@@ -6,14 +6,8 @@ enum { ADDRESS_SEARCH_DEPTH = 6 };
 /* A pointer into a window, plus any offset, stays in that window. */
 static enum ir_space space_of(const struct ir_instruction *address, unsigned depth) // NOLINT(misc-no-recursion)
 {
-    if (address->operation == IR_CONSTANT) {
-        switch (address->constant >> 32 << 32) {
-        case IR_SHARED_WINDOW: return IR_CLUSTER_SHARED;
-        case IR_LOCAL_WINDOW: return IR_LOCAL;
-        case IR_PARAMETER_WINDOW: return IR_PARAMETERS;
-        default: return IR_GENERIC;
-        }
-    }
+    if (address->operation == IR_CONSTANT && ir_window_of(address->constant) != IR_GLOBAL)
+        return ir_window_of(address->constant);
     if (address->operation != IR_ADD || !depth)
         return IR_GENERIC;
     enum ir_space first = space_of(address->operands[0], depth - 1), second = space_of(address->operands[1], depth - 1);

@@ -124,7 +124,7 @@ void memory_atomic(const struct frame *frame, const struct step *step)
     struct accesses accesses;
     accesses_prepare(&accesses, frame, step);
     if (accesses.host && access->space != IR_LOCAL) {
-        bool is_shared = access->space >= IR_SHARED || accesses.cached->start >> 32 == IR_SHARED_WINDOW >> 32;
+        bool is_shared = access->space >= IR_SHARED || ir_window_of(accesses.cached->start) == IR_CLUSTER_SHARED;
         if (access->atomic == IR_ATOMIC_ADD && access->size == 4 && is_shared)
             update_within_extent(&accesses, frame->lanes, values, IR_ATOMIC_ADD, 4, true);
         else if (access->size == 4)

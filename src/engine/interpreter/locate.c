@@ -10,12 +10,6 @@ static bool holds(const struct extent *extent, uint64_t address, size_t size)
     return address - extent->start < extent->size && size <= extent->size - (address - extent->start);
 }
 
-static struct extent shared_extent(const struct block *block)
-{
-    return (struct extent){block->specials[IR_SHARED_ORIGIN], block->shared_size,
-                           (char *)block + block->kernel->layout.shared};
-}
-
 /* The extent of a space that has only one, for this block. The local one has no host address. */
 static struct extent own_extent(const struct block *block, enum ir_space space)
 {
@@ -24,7 +18,8 @@ static struct extent own_extent(const struct block *block, enum ir_space space)
     if (space == IR_PARAMETERS)
         return (struct extent){0, block->kernel->plan.program->parameter_size,
                                (char *)block + block->kernel->layout.parameters};
-    return shared_extent(block);
+    return (struct extent){block->specials[IR_SHARED_ORIGIN], block->shared_size,
+                           (char *)block + block->kernel->layout.shared};
 }
 
 static struct extent global_extent(const struct block *block, uint64_t address, bool write)
@@ -35,33 +30,19 @@ static struct extent global_extent(const struct block *block, uint64_t address, 
         return !write && extent_find(cluster->launch->device, address, false, &extent) ? extent : (struct extent){0};
     if (!cluster->recent.size) {
         /* Most sites will want the same, and each would leave compiled code to learn it. */
-        struct extent *extents = (struct extent *)((char *)block + block->kernel->layout.extents);
-        for (uint32_t index = 0; index < block->kernel->plan.site_count; index++)
-            extents[index] = extent;
+        block_guess_extents(block, extent);
     }
     cluster->recent = extent;
     return extent;
-}
-
-static enum ir_space window_of(uint64_t address)
-{
-    switch (address >> 32 << 32) {
-    case IR_SHARED_WINDOW: return IR_CLUSTER_SHARED;
-    case IR_LOCAL_WINDOW: return IR_LOCAL;
-    case IR_PARAMETER_WINDOW: return IR_PARAMETERS;
-    default: return IR_GLOBAL;
-    }
 }
 
 static struct extent find_extent(const struct block *block, enum ir_space space, uint64_t address, bool write)
 {
     if (space < IR_SHARED)
         return global_extent(block, address, write);
-    if (space == IR_SHARED || space == IR_CLUSTER_SHARED) {
-        uint32_t rank = (uint32_t)address >> IR_SHARED_RANK_SHIFT;
-        if (space == IR_CLUSTER_SHARED && rank < block->cluster->block_count)
-            block = block->cluster->blocks[rank];
-    }
+    uint32_t rank = (uint32_t)address >> IR_SHARED_RANK_SHIFT;
+    if (space == IR_CLUSTER_SHARED && rank < block->cluster->block_count)
+        block = block->cluster->blocks[rank];
     struct extent extent = own_extent(block, space);
     extent.start += address >> 32 << 32;
     return extent;
@@ -70,7 +51,7 @@ static struct extent find_extent(const struct block *block, enum ir_space space,
 struct location memory_locate(struct warp *warp, unsigned lane, const struct request *request, uint64_t address,
                               struct extent *cached)
 {
-    enum ir_space space = request->space == IR_GENERIC ? window_of(address) : request->space;
+    enum ir_space space = request->space == IR_GENERIC ? ir_window_of(address) : request->space;
     if (request->space >= IR_SHARED)
         address = (uint32_t)address;
     struct extent extent = *cached;
@@ -131,7 +112,7 @@ void accesses_prepare(struct accesses *accesses, const struct frame *frame, cons
     const struct site *site = block->kernel->plan.site_of[instruction->index];
     size_t size = (size_t)access->size * access->count;
     accesses->request = (struct request){instruction, access->space, size, size, instruction->operation != IR_LOAD};
-    accesses->cached = (struct extent *)((char *)block + block->kernel->layout.extents) + site->index;
+    accesses->cached = &block_extents(block)[site->index];
     accesses->addresses = frame_at(frame, step->operands[0]);
 
     struct extent extent = access->space < IR_SHARED ? *accesses->cached : own_extent(block, access->space);

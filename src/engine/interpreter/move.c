@@ -42,15 +42,16 @@ ALWAYS_INLINE void move_lanes(const struct accesses *accesses, uint32_t lanes, u
 static void move_within_extent(const struct accesses *accesses, uint32_t lanes, union lanes *const *elements,
                                const struct ir_access *access)
 {
-#define SHAPE(size, count) \
-    case (size) << 8 | (count): move_lanes(accesses, lanes, elements, size, count); break;
-    switch (access->size << 8 | access->count) {
-        SHAPE(1, 1)
-        SHAPE(2, 1)
-        SHAPE(4, 1)
-        SHAPE(8, 1)
-        SHAPE(4, 2)
-        SHAPE(4, 4) SHAPE(8, 2) default : move_lanes(accesses, lanes, elements, access->size, access->count);
+#define SHAPE(size, count) ((size) << 8 | (count))
+    switch (SHAPE(access->size, access->count)) {
+    case SHAPE(1, 1): move_lanes(accesses, lanes, elements, 1, 1); break;
+    case SHAPE(2, 1): move_lanes(accesses, lanes, elements, 2, 1); break;
+    case SHAPE(4, 1): move_lanes(accesses, lanes, elements, 4, 1); break;
+    case SHAPE(8, 1): move_lanes(accesses, lanes, elements, 8, 1); break;
+    case SHAPE(4, 2): move_lanes(accesses, lanes, elements, 4, 2); break;
+    case SHAPE(4, 4): move_lanes(accesses, lanes, elements, 4, 4); break;
+    case SHAPE(8, 2): move_lanes(accesses, lanes, elements, 8, 2); break;
+    default: move_lanes(accesses, lanes, elements, access->size, access->count);
     }
 #undef SHAPE
 }

@@ -14,8 +14,7 @@ enum {
     SEARCH_COST_EACH = 10000,
     COMPILE_COST = 40000000,
     COMPILE_COST_EACH = 150000,
-    /* Side exits are distrusted once they have cost this much, in periods in which they took a large part of the time.
-     */
+    /* Side exits are distrusted once they have cost this much, in periods when they took much of the time. */
     MOST_BLAME = 10000000,
     BLAMED_PART = 4,
 };

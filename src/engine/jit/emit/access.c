@@ -283,13 +283,11 @@ bool emit_access(struct emitter *emitter, const ir_value *at)
 {
     ir_value instruction = *at;
     const struct site *site = emitter->plan->site_of[instruction->index];
-    if (site->first == instruction)
-        emitter->sites[site->index] = emit_site_check(emitter, site);
     struct access access = {
         .emitter = emitter,
         .instruction = instruction,
         .memory = &instruction->access,
-        .checked = &emitter->sites[site->index],
+        .checked = emit_site_check(emitter, instruction),
         .shape = shape_of(emitter, instruction->operands[0]),
         .address_type = instruction->operands[0]->type,
         .offset = instruction->access.offset - site->lowest,

@@ -254,7 +254,6 @@ void version_emit(const struct version *version, const struct shape *shapes, str
         .version = version,
         .plan = version->plan,
         .shapes = shapes,
-
         .values = NEW_ARRAY(scratch, struct emitted, program->value_count),
         .variables = NEW_ARRAY(scratch, struct emitted, program->variables.count),
         .sites = NEW_ARRAY(scratch, struct checked_site, version->plan->site_count),

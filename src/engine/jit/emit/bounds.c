@@ -101,7 +101,7 @@ static term check_row(struct emitter *emitter, const struct site *site, const st
                         -spread.lowest);
 }
 
-struct checked_site emit_site_check(struct emitter *emitter, const struct site *site)
+static struct checked_site check_site(struct emitter *emitter, const struct site *site)
 {
     const struct shape *shape = shape_of(emitter, site->first->operands[0]);
     struct checked_site checked = {.route = support_route(emitter->version, site, shape)};
@@ -114,4 +114,12 @@ struct checked_site emit_site_check(struct emitter *emitter, const struct site *
     for (unsigned row = 0; checked.route == ROUTE_ROWS && row < shape->rows; row++)
         checked.rows[row] = check_row(emitter, site, &region, row, checked.offsets);
     return checked;
+}
+
+const struct checked_site *emit_site_check(struct emitter *emitter, ir_value access)
+{
+    const struct site *site = emitter->plan->site_of[access->index];
+    if (site->first == access)
+        emitter->sites[site->index] = check_site(emitter, site);
+    return &emitter->sites[site->index];
 }

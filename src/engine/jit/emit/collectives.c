@@ -50,8 +50,8 @@ static void emit_lane_shuffle(struct emitter *emitter, ir_value shuffle)
         term pointers = emit(emitter, "getelementptr i32, ptr %%exchange, <32 x i32> %s", lanes);
         define_vector(emitter, shuffle,
                       emit(emitter,
-                           "call <32 x i32> @llvm.masked.gather(<32 x ptr> %s, i32 4, <32 x i1> splat (i1 true), <32 x "
-                           "i32> poison)",
+                           "call <32 x i32> @llvm.masked.gather(<32 x ptr> %s, i32 4, <32 x i1> splat (i1 true), "
+                           "<32 x i32> poison)",
                            pointers));
     }
 }

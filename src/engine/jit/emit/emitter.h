@@ -99,8 +99,8 @@ void emit_local_store(struct emitter *emitter, ir_value store);
 /* scattered.c, likewise. */
 term emit_gather(struct emitter *emitter, ir_value load, unsigned element);
 void emit_scatter(struct emitter *emitter, ir_value store, unsigned element);
-/* bounds.c */
-struct checked_site emit_site_check(struct emitter *emitter, const struct site *site);
+/* bounds.c: the check is written at the first access of the site. */
+const struct checked_site *emit_site_check(struct emitter *emitter, ir_value access);
 
 static inline const char *float_element(enum ir_type type)
 {

@@ -1,5 +1,4 @@
-/* Directed rounding is hot: every expf() has some. This is the one part of the emitter that names a CPU's instructions.
- */
+/* Directed rounding is hot: every expf() has some. No other part of the emitter names a CPU's instructions. */
 #include "base/cpu.h"
 #include "engine/jit/emit/emitter.h"
 

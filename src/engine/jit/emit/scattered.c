@@ -102,8 +102,7 @@ static unsigned staged_width(const struct site *site)
     return width;
 }
 
-/* All that the site reads, lane after lane. Inactive lanes repeat an active one, so that the loop has a fixed length.
- */
+/* All that the site reads, lane after lane. Inactive lanes repeat an active one, so the loop has a fixed length. */
 static term stage(struct emitter *emitter, const struct site *site)
 {
     enum { UNROLLED = 8 };
@@ -197,8 +196,7 @@ static bool may_be_regular(const struct emitter *emitter, const struct ir_instru
            (can_mask || !emitter->masked);
 }
 
-/* Goes on at the label `kind` if the active lanes are `stride` bytes apart, with lane 0's pointer; else at `not.kind`.
- */
+/* Goes on at `kind` if the active lanes are `stride` bytes apart, with lane 0's pointer; else at `not.kind`. */
 static term branch_on_stride(struct emitter *emitter, ir_value instruction, int64_t stride, const char *kind,
                              uint32_t name)
 {
@@ -266,12 +264,7 @@ void emit_scatter(struct emitter *emitter, ir_value store, unsigned element)
 
 bool emit_atomic(struct emitter *emitter, ir_value atomic)
 {
-    const struct site *site = emitter->plan->site_of[atomic->index];
-    if (!plan_is_plain_atomic(atomic))
-        return false;
-    if (site->first == atomic)
-        emitter->sites[site->index] = emit_site_check(emitter, site);
-    if (emitter->sites[site->index].route == ROUTE_INTERPRETER)
+    if (!plan_is_plain_atomic(atomic) || emit_site_check(emitter, atomic)->route == ROUTE_INTERPRETER)
         return false;
     ir_value operand = atomic->operands[1];
     const char *element = integer_element(atomic->type), *vector = integer_type(emitter, atomic->type, WARP_SIZE);
