@@ -148,9 +148,7 @@ __attribute__((noinline)) static enum cluster_outcome run_each(struct cluster *c
     cluster_refresh_extents(cluster);
     for (uint64_t number = first; number < first + count && outcome == CLUSTER_FINISHED; number++) {
         start(cluster, number);
-        do
-            outcome = run_rounds(cluster);
-        while (outcome == CLUSTER_WAITS && count > 1 && !launch_is_cancelled(cluster->launch));
+        outcome = run_rounds(cluster);
     }
     return outcome;
 }

@@ -16,7 +16,7 @@ enum cluster_outcome {
     CLUSTER_FAULTED, /* See its `fault`. */
 };
 
-/* Runs the clusters numbered from `first`. One that waits for others must be run alone. */
+/* Runs the clusters numbered from `first`. Those of a kernel that polls must be run one at a time. */
 enum cluster_outcome cluster_run(struct cluster *cluster, uint64_t first, uint64_t count);
 enum cluster_outcome cluster_resume(struct cluster *cluster);
 
@@ -28,9 +28,4 @@ static inline uint32_t cluster_side(const struct launch *launch, unsigned axis)
 static inline uint32_t cluster_block_count(const struct launch *launch)
 {
     return cluster_side(launch, 0) * cluster_side(launch, 1) * cluster_side(launch, 2);
-}
-
-static inline bool launch_is_cancelled(const struct launch *launch)
-{
-    return launch->cancelled && *launch->cancelled;
 }

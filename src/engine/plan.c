@@ -31,7 +31,7 @@ static void find_sites(struct plan *plan)
     plan->site_of = NEW_ARRAY(arena, struct site *, plan->program->value_count);
     FOR_EACH (block, plan->program->blocks) {
         plan->instruction_count += block->instructions.count;
-        plan->polls |= ir_terminator(block)->operation == IR_SPIN && ir_terminator(block)->polling == IR_POLLS_ANYONE;
+        plan->polls |= ir_terminator(block)->operation == IR_SPIN;
         FOR_EACH (instruction, block->instructions) {
             last_effect = ir_must_run(instruction) ? instruction : last_effect;
             if (!ir_is(instruction, IR_ACCESSES))

@@ -40,7 +40,7 @@ struct plan {
     uint32_t row_stride, warp_size;
     struct site **site_of; /* By value index. */
     uint32_t site_count, instruction_count;
-    bool polls;
+    bool polls; /* It has a SPIN, so its clusters may have to be parked. */
     struct loop_nest {
         uint32_t header, latch; /* Of the innermost loop around the block, or NO_BLOCK. */
         uint32_t outer;         /* For a latch: that of the loop around its loop. */

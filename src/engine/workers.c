@@ -51,7 +51,7 @@ static _Thread_local struct worker *finishing_worker;
 
 static bool is_stopped(const struct job *job)
 {
-    return job->faulted || launch_is_cancelled(job->launch);
+    return job->faulted || (job->launch->cancelled && *job->launch->cancelled);
 }
 
 static bool has_work(const struct job *job)

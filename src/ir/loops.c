@@ -14,8 +14,8 @@ struct node {
     uint32_t place; /* Where the loop's next member goes. */
 };
 
-static const bool builtin_polls[IR_BUILTIN_COUNT] = {
-#define BUILTIN(name, function, polls) [IR_BUILTIN_##name] = (polls),
+static const enum ir_polling builtin_polls[IR_BUILTIN_COUNT] = {
+#define BUILTIN(name, function, polls) [IR_BUILTIN_##name] = IR_POLLS_##polls,
 #include "ir/builtins.def"
 #undef BUILTIN
 };
@@ -29,7 +29,7 @@ static enum ir_polling polling_of(const struct ir_instruction *instruction, cons
         if (instruction->operation == IR_LOAD ? instruction->access.order == IR_WEAK : !used[instruction->index])
             return IR_POLLS_NOTHING;
         return instruction->access.space < IR_SHARED ? IR_POLLS_ANYONE : IR_POLLS_CLUSTER;
-    case IR_ROUTINE: return builtin_polls[instruction->routine.builtin] ? IR_POLLS_CLUSTER : IR_POLLS_NOTHING;
+    case IR_ROUTINE: return builtin_polls[instruction->routine.builtin];
     case IR_FENCE: return IR_POLLS_ANYONE; /* It makes the compiler repeat plain loads. */
     default: return IR_POLLS_NOTHING;
     }

@@ -23,6 +23,25 @@ TEST(resident_blocks_can_wait_for_each_other)
     assert_int_equal(near_memory[2047], 2048);
 }
 
+TEST(a_block_can_wait_for_the_next_through_a_built_in)
+{
+    static const char *const polls[] = {
+        "mov.u64 %a0, 0; mov.b128 %q, {%a0, %a0}; atom.global.cas.b128 %q, [%far], %q, %q; mov.b128 {%a0, %a1}, %q;",
+        "nanosleep.u32 1; ld.global.u64 %a0, [%far];",
+    };
+    for (size_t index = 0; index < COUNT_OF(polls); index++) {
+        struct text body = {0};
+        text_format(&body,
+                    ".reg .b128 %%q; setp.eq.u32 %%p0, %%block, 1; @%%p0 st.global.u64 [%%far], %zu;"
+                    "setp.ne.u32 %%p0, %%block, 0; @%%p0 ret;"
+                    "again: %s setp.ne.u64 %%p0, %%a0, %zu; @%%p0 bra again; st.global.u32 [%%own], %%a0;",
+                    index + 1, polls[index], index + 1);
+        run_kernel(text_string(&body), 64, 1);
+        text_release(&body);
+        assert_int_equal(near_memory[0], index + 1);
+    }
+}
+
 TEST(a_launch_can_wait_for_a_later_one)
 {
     struct run waiter;
@@ -182,6 +201,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ENGINE_TEST(a_spin_lock_passes_round_a_warp),
         ENGINE_TEST(resident_blocks_can_wait_for_each_other),
+        ENGINE_TEST(a_block_can_wait_for_the_next_through_a_built_in),
         ENGINE_TEST(a_launch_can_wait_for_a_later_one),
         ENGINE_TEST(members_meet_at_different_instructions),
         ENGINE_TEST(a_copy_keeps_the_old_value_across_a_collective),

@@ -50,7 +50,7 @@ void run_start(struct run *run, const char *body, uint32_t blocks, uint32_t thre
     static const uint64_t parameters[] = {NEAR_ADDRESS, FAR_ADDRESS};
     struct text text = {0}, log = {0};
     text_format(&text,
-                ".version 8.0 .target sm_90 .address_size 64 .entry test(.param .u64 near, .param .u64 far) {"
+                ".version 8.3 .target sm_90 .address_size 64 .entry test(.param .u64 near, .param .u64 far) {"
                 ".reg .b32 %%r<8>, %%thread, %%block; .reg .b64 %%a<4>, %%near, %%far, %%own;"
                 ".reg .f32 %%f<4>; .reg .f64 %%d<4>; .reg .pred %%p<4>; .shared .align 16 .b32 tile[256];"
                 "ld.param.u64 %%near, [near]; ld.param.u64 %%far, [far]; mov.u32 %%thread, %%tid.x;"
