@@ -3,15 +3,26 @@
 
 enum { ADDRESS_SEARCH_DEPTH = 6 };
 
-/* A pointer into a window, plus any offset, stays in that window. */
+/* Any other addend may be the distance between two spaces, as in `shared + (global - shared)`. */
+static bool is_index(const struct ir_instruction *value)
+{
+    while (value->operation == IR_MULTIPLY || value->operation == IR_SHIFT_LEFT)
+        value = value->operands[0];
+    return ir_extends(value) ||
+           (value->operation == IR_CONSTANT && (int64_t)value->constant == (int32_t)value->constant);
+}
+
+/* A pointer into a window, plus an index, stays in that window. */
 static enum ir_space space_of(const struct ir_instruction *address, unsigned depth) // NOLINT(misc-no-recursion)
 {
     if (address->operation == IR_CONSTANT && ir_window_of(address->constant) != IR_GLOBAL)
         return ir_window_of(address->constant);
     if (address->operation != IR_ADD || !depth)
         return IR_GENERIC;
-    enum ir_space first = space_of(address->operands[0], depth - 1), second = space_of(address->operands[1], depth - 1);
-    return first == IR_GENERIC ? second : second == IR_GENERIC ? first : IR_GENERIC;
+    for (unsigned side = 0; side < 2; side++)
+        if (is_index(address->operands[side]))
+            return space_of(address->operands[!side], depth - 1);
+    return IR_GENERIC;
 }
 
 static void find_space(struct ir_builder *builder, ir_value instruction)

@@ -74,6 +74,12 @@ TEST(a_copy_keeps_the_old_value_across_a_collective)
     assert_int_equal(near_memory[0], 2);
 }
 
+TEST(a_pointer_may_be_carried_from_one_space_to_another)
+{
+    run_kernel("cvta.shared.u64 %a0, tile; sub.u64 %a1, %own, %a0; add.u64 %a2, %a0, %a1; st.u32 [%a2], 5;", 1, 32);
+    assert_int_equal(near_memory[31], 5);
+}
+
 TEST(exited_threads_do_not_hold_up_a_barrier)
 {
     run_kernel("setp.ge.u32 %p0, %thread, 40; @%p0 ret; mov.u32 %r1, tile; mad.lo.u32 %r2, %thread, 4, %r1;"
@@ -205,6 +211,7 @@ int main(void)
         ENGINE_TEST(a_launch_can_wait_for_a_later_one),
         ENGINE_TEST(members_meet_at_different_instructions),
         ENGINE_TEST(a_copy_keeps_the_old_value_across_a_collective),
+        ENGINE_TEST(a_pointer_may_be_carried_from_one_space_to_another),
         ENGINE_TEST(exited_threads_do_not_hold_up_a_barrier),
         ENGINE_TEST(barriers_that_cannot_complete_end_the_kernel),
         ENGINE_TEST(a_fault_names_its_thread_and_address),
