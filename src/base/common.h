@@ -13,6 +13,13 @@
 #define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 
+#define BITS_AS(to, from, value) \
+    (((union {                   \
+         from before;            \
+         to after;               \
+     }){.before = (value)})      \
+         .after)
+
 /* Visits the index of each set bit of a 32-bit word, lowest first. */
 #define FOR_EACH_BIT(index, word)                                                                            \
     for (uint32_t index##_rest = (word), index; index##_rest && (index = __builtin_ctz(index##_rest), true); \

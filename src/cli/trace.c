@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/original.h"
 #include "cli/watch.h"
 #include "report/calls.h"
@@ -142,7 +143,7 @@ static void trace(struct invocation *invocation)
     report.outputs[JSON].path = options->json;
     report.outputs[TIMELINE].path = options->timeline;
     open_outputs(report.outputs, invocation->operands[0]);
-    report.origin = (int64_t)record_now();
+    report.origin = (int64_t)clock_now();
     report.totals = options->summary ? json_object() : NULL;
     if (options->timeline)
         timeline_start(&report.timeline, report.outputs[TIMELINE].file, report.origin);

@@ -35,13 +35,6 @@ void driver_sleep(pthread_cond_t *condition, uint64_t deadline)
         pthread_cond_wait(condition, &lock);
 }
 
-uint64_t driver_now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
-}
-
 bool driver_is_ready(void)
 {
     return state == READY;

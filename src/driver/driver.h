@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "api/driver.h"
+#include "base/clock.h"
 #include "base/common.h"
 #include "driver/chain.h"
 
@@ -21,10 +22,8 @@
 
 void driver_lock(void);
 void driver_unlock(void);
-/* Sleeps without the lock. `deadline` is in the time of driver_now(), or 0 for none. */
+/* Sleeps without the lock. `deadline` is in the time of clock_now(), or 0 for none. */
 void driver_sleep(pthread_cond_t *condition, uint64_t deadline);
-/* Nanoseconds. */
-uint64_t driver_now(void);
 /* Whether cuInit has succeeded in this very process. Needs no lock. */
 bool driver_is_ready(void);
 /* From now on, this thread's calls are refused: it runs the program's host functions. */

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "driver/graphs/capture.h"
 #include "driver/pool.h"
 #include "driver/sharing.h"
@@ -52,7 +53,7 @@ void event_attach(struct task *task)
 void event_complete(struct task *task)
 {
     struct event_signal *signal = task->work->event->signal;
-    task->finish_time = driver_now();
+    task->finish_time = clock_now();
     for (uint64_t seen = 0; signal && seen < task->progress;)
         if (atomic_compare_exchange_weak(&signal->completed, &seen, task->progress))
             break;

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "driver/task.h"
 
 enum { SHORTEST_POLL_NANOSECONDS = 20000, LONGEST_POLL_NANOSECONDS = 1000000 };
@@ -19,7 +20,7 @@ static struct helper transfer_helpers[MAXIMUM_DEVICES], host_helpers[MAXIMUM_DEV
 /* When to look again: 0 for never. */
 static uint64_t poll_tasks(struct helper *helper)
 {
-    uint64_t now = driver_now(), next = UINT64_MAX;
+    uint64_t now = clock_now(), next = UINT64_MAX;
     helper->interval = MINIMUM(helper->interval * 2, LONGEST_POLL_NANOSECONDS);
     for (struct link *link = helper->polls.first, *following; link; link = following) {
         following = link->next;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "driver/library.h"
 
 static void **find(const struct jit_options *options, CUjit_option option)
@@ -20,7 +21,7 @@ static unsigned number(const struct jit_options *options, CUjit_option option)
 
 CUresult jit_options_read(unsigned count, CUjit_option *options, void **values, struct jit_options *result)
 {
-    *result = (struct jit_options){count, options, values, .start_time = driver_now()};
+    *result = (struct jit_options){count, options, values, .start_time = clock_now()};
     if (count && (!options || !values))
         return CUDA_ERROR_INVALID_VALUE;
     for (unsigned i = 0; i < count; i++)
@@ -48,7 +49,7 @@ void jit_options_answer(const struct jit_options *options, const char *errors)
     fill_log(options, CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, "");
     fill_log(options, CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, errors);
     void **time = find(options, CU_JIT_WALL_TIME);
-    float milliseconds = (float)(driver_now() - options->start_time) / 1e6F;
+    float milliseconds = (float)(clock_now() - options->start_time) / 1e6F;
     if (time)
         memcpy(time, &milliseconds, sizeof milliseconds);
 }

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "driver/event.h"
 #include "driver/memory.h"
 
@@ -129,7 +130,7 @@ static bool shuffle(struct task *task)
         return false;
     uint64_t state = settings()->shuffle_seed + (draws++ << 32);
     task->delayed = true;
-    task->due = driver_now() + (LONGEST_SHUFFLE_NANOSECONDS >> 2 * (random_next(&state) % 6));
+    task->due = clock_now() + (LONGEST_SHUFFLE_NANOSECONDS >> 2 * (random_next(&state) % 6));
     helper_add_poll(task);
     return true;
 }
@@ -232,7 +233,7 @@ void task_finish(struct task *task)
 static void spin(const struct task *task)
 {
     driver_unlock();
-    for (uint64_t end = driver_now() + SPIN_NANOSECONDS; !task->finished && driver_now() < end;)
+    for (uint64_t end = clock_now() + SPIN_NANOSECONDS; !task->finished && clock_now() < end;)
         sched_yield();
     driver_lock();
 }

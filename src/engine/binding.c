@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/settings.h"
 #include "engine/cluster.h"
 #include "engine/kernel.h"
@@ -146,7 +147,7 @@ bool cluster_bind(struct cluster *cluster, const struct launch *launch)
         describe_launch(cluster->blocks[rank], launch);
     cluster->shuffles = settings()->shuffle;
     cluster->variant = variants_find(&launch->kernel->variants, launch);
-    cluster->experience = (struct experience){.since = tiers_now()};
+    cluster->experience = (struct experience){.since = clock_now()};
     return true;
 }
 

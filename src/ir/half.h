@@ -4,13 +4,6 @@
 
 #include "base/common.h"
 
-#define BITS_AS(to, from, value) \
-    (((union {                   \
-         from before;            \
-         to after;               \
-     }){.before = (value)})      \
-         .after)
-
 ALWAYS_INLINE float from_half(uint32_t half)
 {
     uint32_t magnitude = half & 0x7fff, rebias = (magnitude >= 0x7c00 ? 255 - 31 : 127 - 15) << 23;

@@ -9,21 +9,15 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 enum { DEEPEST_STACK = 32 };
 
-uint64_t record_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
-
 json_t *record_new(const char *kind, const char *format, ...)
 {
     json_t *record =
-        json_pack("{ss si si sI}", "kind", kind, "pid", getpid(), "thread", gettid(), "time", (json_int_t)record_now());
+        json_pack("{ss si si sI}", "kind", kind, "pid", getpid(), "thread", gettid(), "time", (json_int_t)clock_now());
     va_list fields;
     va_start(fields, format);
     json_object_update_new(record, json_vpack_ex(NULL, 0, format, fields));

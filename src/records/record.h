@@ -6,8 +6,6 @@
 
 #include "base/common.h"
 
-/* Nanoseconds on a clock that all processes share. */
-uint64_t record_now(void);
 /* A record of this thread, at this moment, with further fields as json_pack() takes them. */
 json_t *record_new(const char *kind, const char *format, ...);
 /* A string from any bytes. Unless they are UTF-8, those beyond ASCII are written as \xNN. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/settings.h"
 #include "report/source.h"
 
@@ -88,7 +89,7 @@ json_t *calls_unfinished(const struct calls *calls)
     json_t *thread, *unfinished = json_array();
     json_object_foreach (calls->threads, key, thread) {
         json_t *call = json_object_get(thread, "entered");
-        json_int_t duration = (json_int_t)record_now() - record_number(call, "time");
+        json_int_t duration = (json_int_t)clock_now() - record_number(call, "time");
         json_object_update_new(call, json_pack("{ss sI si sb sn ss}", "kind", "call", "duration", duration, "depth", 0,
                                                "failed", true, "arguments", "result", "unfinished"));
         json_array_append(unfinished, call);

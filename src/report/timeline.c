@@ -2,6 +2,8 @@
  * beyond any of the kernel's. A slice is written when it ends, from the records that were kept about it. */
 #include "report/timeline.h"
 
+#include "base/clock.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <string.h>
@@ -288,7 +290,7 @@ void timeline_finish(struct timeline *timeline)
     json_t *process, *open;
     json_object_foreach (timeline->processes, pid, process) {
         struct place place = find_place(timeline, process);
-        place.time = (int64_t)record_now();
+        place.time = (int64_t)clock_now();
         json_object_foreach (place.work, key, open) {
             draw_work(&place, open);
         }

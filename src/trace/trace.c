@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/driver.h"
+#include "base/clock.h"
 #include "base/settings.h"
 #include "records/channel.h"
 #include "trace/names.h"
@@ -59,7 +60,7 @@ static void call_started(const struct call_event *call)
     if (!thread.depth && channel_exists())
         trace_send(record_new("entered", "{so}", "function", function_name(call->function->symbol)));
     if (thread.depth < DEEPEST_CALL)
-        thread.starts[thread.depth] = record_now();
+        thread.starts[thread.depth] = clock_now();
     thread.depth++;
     errno = saved_errno;
 }
@@ -73,7 +74,7 @@ static bool is_failure(int status)
 static void write_call(const struct call_event *call, const void *result, int status)
 {
     const struct trace_settings *options = &settings()->trace;
-    uint64_t start = thread.starts[thread.depth], duration = record_now() - start;
+    uint64_t start = thread.starts[thread.depth], duration = clock_now() - start;
     const char *symbol = call->function->symbol;
     bool failed = is_failure(status);
     json_t *record =

@@ -2,16 +2,10 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "engine/builtins/builtin.h"
 
 enum { NANOSECONDS_PER_MILLISECOND = 1000000, SHORTEST_SLEEP = 20000, LONGEST_SLEEP = NANOSECONDS_PER_MILLISECOND };
-
-static uint64_t read_nanoseconds(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
 
 static void give_to_all(const struct ir_call *call, uint64_t value)
 {
@@ -21,7 +15,7 @@ static void give_to_all(const struct ir_call *call, uint64_t value)
 
 void builtin_clock(const struct ir_call *call)
 {
-    unsigned __int128 nanoseconds = read_nanoseconds(CLOCK_MONOTONIC);
+    unsigned __int128 nanoseconds = clock_nanoseconds(CLOCK_MONOTONIC);
     give_to_all(call, nanoseconds * call_launch(call)->clock_kilohertz / NANOSECONDS_PER_MILLISECOND);
 }
 
@@ -29,7 +23,7 @@ static uint64_t epoch_offset;
 
 static void find_epoch_offset(void)
 {
-    epoch_offset = read_nanoseconds(CLOCK_REALTIME) - read_nanoseconds(CLOCK_MONOTONIC);
+    epoch_offset = clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(CLOCK_MONOTONIC);
 }
 
 /* Counts from 1970, as a GPU's does, but never steps back with the host's date. */
@@ -37,7 +31,7 @@ void builtin_global_time(const struct ir_call *call)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_epoch_offset);
-    give_to_all(call, epoch_offset + read_nanoseconds(CLOCK_MONOTONIC));
+    give_to_all(call, epoch_offset + clock_nanoseconds(CLOCK_MONOTONIC));
 }
 
 /* A GPU's warps sleep side by side, and ours run in turn. So only the grid's first warp really sleeps: the kernel then

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "engine/jit/shape.h"
 #include "engine/kernel.h"
 #include "engine/warp.h"
@@ -235,9 +236,9 @@ void handover_side_exit(struct warp *warp, uint32_t stop)
         take_side_exit(warp, exit);
         return;
     }
-    uint64_t start = tiers_now();
+    uint64_t start = clock_now();
     take_side_exit(warp, exit);
-    uint64_t cost = tiers_now() - start;
+    uint64_t cost = clock_now() - start;
     if ((experience->exit_cost[exit] += TIMED_EXITS * MINIMUM(cost, LONGEST_EXIT)) > COST_BETWEEN_REPORTS)
         tiers_report(warp->block->cluster);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/settings.h"
 #include "engine/jit/compile.h"
 #include "engine/kernel.h"
@@ -95,13 +96,6 @@ static void add_heat(const struct cluster *cluster, bool masked, uint64_t spent,
         advance(cluster, masked, STAGE_COLD, STAGE_SEARCHING);
 }
 
-uint64_t tiers_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
-
 static void distrust(const struct cluster *cluster, enum side_exit exit)
 {
     struct variant *variant = cluster->variant;
@@ -118,7 +112,7 @@ static void distrust(const struct cluster *cluster, enum side_exit exit)
 static void judge_side_exits(struct cluster *cluster)
 {
     struct experience *experience = &cluster->experience;
-    uint64_t now = tiers_now(), elapsed = now - experience->since;
+    uint64_t now = clock_now(), elapsed = now - experience->since;
     for (enum side_exit exit = 0; exit < SIDE_EXIT_COUNT; exit++) {
         uint64_t cost = experience->exit_cost[exit];
         if (exit != SIDE_EXIT_SCHEDULER && cost * BLAMED_PART > elapsed &&

@@ -41,7 +41,6 @@ void variants_release(struct variants *variants);
 
 /* Passes on the cluster's experience, which may start a compilation. */
 void tiers_report(struct cluster *cluster);
-uint64_t tiers_now(void);
 const struct version *tiers_force(const struct cluster *cluster, bool masked);
 
 /* The best code at hand for a warp that does or does not have all its lanes together. */

@@ -28,20 +28,12 @@ enum { SLICES_IN_INTEGER = 4 };
 
 ALWAYS_INLINE uint64_t bits_of_double(double value)
 {
-    return (union {
-               double value;
-               uint64_t bits;
-           }){.value = value}
-        .bits;
+    return BITS_AS(uint64_t, double, value);
 }
 
 ALWAYS_INLINE double double_of(uint64_t bits)
 {
-    return (union {
-               uint64_t bits;
-               double value;
-           }){.bits = bits}
-        .value;
+    return BITS_AS(double, uint64_t, bits);
 }
 
 ALWAYS_INLINE int32_t least_exponent_of_sum(struct product_adder adder)

@@ -46,20 +46,12 @@ static inline unsigned b_index(const struct product *product, unsigned column, u
 
 ALWAYS_INLINE uint32_t bits_of(float value)
 {
-    return (union {
-               float value;
-               uint32_t bits;
-           }){.value = value}
-        .bits;
+    return BITS_AS(uint32_t, float, value);
 }
 
 ALWAYS_INLINE float float_of(uint32_t bits)
 {
-    return (union {
-               uint32_t bits;
-               float value;
-           }){.bits = bits}
-        .value;
+    return BITS_AS(float, uint32_t, bits);
 }
 
 ALWAYS_INLINE int32_t exponent_of(float value, int32_t least)
