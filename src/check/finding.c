@@ -67,7 +67,7 @@ bool finding_repeats(enum finding_kind kind, const struct place *place, const st
 static void deliver(json_t *record, bool wait)
 {
     int saved_errno = errno;
-    if (record && !channel_send(record, wait))
+    if (record && !channel_send(TOOL_CHECK, record, wait))
         render_here(record);
     json_decref(record);
     errno = saved_errno;

@@ -74,7 +74,7 @@ static void check(struct invocation *invocation)
     struct output outputs[OUTPUT_COUNT] = {[JSON].path = options->json, [SARIF].path = options->sarif};
     outputs_open(outputs, OUTPUT_COUNT, (const char *[]){invocation->operands[0], options->suppressions, NULL});
     prepare_program(invocation);
-    struct watcher watcher = {.take = take, .data = &findings};
+    struct watcher watcher = {.tool = TOOL_CHECK, .take = take, .data = &findings};
     int status = watch(invocation, &watcher);
     if (!watcher.has_run) {
         outputs_abandon(outputs, OUTPUT_COUNT);

@@ -61,7 +61,7 @@ static void profile(struct invocation *invocation)
     outputs_open(outputs, PROFILE_FILE_COUNT, (const char *[]){program, options->baseline, NULL});
 
     set_variable("CUSIM_PROFILE", "1");
-    struct watcher watcher = {.take = gathering_take, .data = &gathering};
+    struct watcher watcher = {.tool = TOOL_PROFILE, .take = gathering_take, .data = &gathering};
     int status = watch(invocation, &watcher);
     json_t *result = watcher.has_run ? gathering_finish(&gathering, program) : NULL;
     if (!result) {

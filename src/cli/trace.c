@@ -92,7 +92,7 @@ static void prepare_program(struct invocation *invocation)
 static void trace(struct invocation *invocation)
 {
     static struct report report = {
-        .watcher = {.take = take, .pause = flush, .data = &report},
+        .watcher = {.tool = TOOL_TRACE, .take = take, .pause = flush, .data = &report},
         .calls = {.show = show, .data = &report},
     };
     const struct trace_settings *options = &settings()->trace;

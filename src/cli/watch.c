@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "cli/deadline.h"
-#include "records/channel.h"
 
 enum { RECORDS_BETWEEN_SIGNALS = 256 };
 
@@ -48,7 +47,8 @@ int watch(struct invocation *invocation, struct watcher *watcher)
     sigprocmask(SIG_BLOCK, &watched, &former);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
     deadline_prepare();
-    int channel = watcher->take ? channel_open() : -1, signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+    int channel = watcher->take ? channel_open(watcher->tool) : -1,
+        signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
     start_failed = mmap(NULL, sizeof *start_failed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if ((watcher->take && channel < 0) || signals < 0 || start_failed == MAP_FAILED || (watcher->program = fork()) < 0)
         fail(STATUS_FAILED, "cannot watch a program: %m");

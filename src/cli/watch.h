@@ -1,9 +1,10 @@
 /* Running a program as a child, and taking the records that its processes write. */
 #pragma once
 #include "cli/command.h"
-#include "records/record.h"
+#include "records/channel.h"
 
 struct watcher {
+    enum tool tool;
     void (*take)(json_t *record, void *data); /* NULL if no tool is on. */
     /* All that has come so far was taken. May be NULL. */
     void (*pause)(void *data);

@@ -21,8 +21,8 @@ void writing_start(void (*render)(json_t *record))
 void write_record(json_t *record)
 {
     int saved_errno = errno;
-    if (channel_exists())
-        channel_send(record, false);
+    if (channel_exists(TOOL_PROFILE))
+        channel_send(TOOL_PROFILE, record, false);
     else
         render_here(record);
     json_decref(record);

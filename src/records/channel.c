@@ -10,12 +10,16 @@
 
 enum { NAME_START = offsetof(struct sockaddr_un, sun_path) + 1 };
 
+static const char *const variables[TOOL_COUNT] = {[TOOL_TRACE] = "CUSIM_TRACE_RECORDS",
+                                                  [TOOL_CHECK] = "CUSIM_CHECK_RECORDS",
+                                                  [TOOL_PROFILE] = "CUSIM_PROFILE_RECORDS"};
+
 union control {
     struct cmsghdr header;
     char room[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(sizeof(int))];
 };
 
-int channel_open(void)
+int channel_open(enum tool tool)
 {
     /* Bound to no name, it gets an abstract one, which leaves nothing to clean up. */
     struct sockaddr_un own = {.sun_family = AF_UNIX};
@@ -23,7 +27,7 @@ int channel_open(void)
     if (channel < 0 || setsockopt(channel, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) ||
         bind(channel, (struct sockaddr *)&own, sizeof own.sun_family) ||
         getsockname(channel, (struct sockaddr *)&own, &(socklen_t){sizeof own}) ||
-        setenv(CHANNEL_VARIABLE, own.sun_path + 1, true))
+        setenv(variables[tool], own.sun_path + 1, true))
         return -1;
     return channel;
 }
@@ -58,30 +62,34 @@ bool channel_receive(int channel, void (*take)(json_t *record, void *data), void
     return true;
 }
 
-static struct sockaddr_un command = {.sun_family = AF_UNIX};
-static size_t name_length;
+static struct receiver {
+    struct sockaddr_un address;
+    size_t name_length;
+} receivers[TOOL_COUNT];
 
-static void find_command(void)
+static void find_receivers(void)
 {
-    const char *name = getenv(CHANNEL_VARIABLE);
-    name_length = name ? strnlen(name, sizeof command.sun_path - 1) : 0;
-    if (name)
-        memcpy(command.sun_path + 1, name, name_length);
+    for (enum tool tool = 0; tool < TOOL_COUNT; tool++) {
+        struct receiver *receiver = &receivers[tool];
+        const char *name = getenv(variables[tool]) ?: "";
+        *receiver = (struct receiver){{.sun_family = AF_UNIX}, strnlen(name, sizeof receiver->address.sun_path - 1)};
+        memcpy(receiver->address.sun_path + 1, name, receiver->name_length);
+    }
 }
 
-bool channel_exists(void)
+bool channel_exists(enum tool tool)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_command);
-    return name_length;
+    pthread_once(&once, find_receivers);
+    return receivers[tool].name_length;
 }
 
-static bool send_text(char *text, int receipt)
+static bool send_text(struct receiver *receiver, char *text, int receipt)
 {
     union control control = {.header = {CMSG_LEN(sizeof receipt), SOL_SOCKET, SCM_RIGHTS}};
     memcpy(CMSG_DATA(&control.header), &receipt, sizeof receipt);
-    struct msghdr message = {.msg_name = &command,
-                             .msg_namelen = NAME_START + name_length,
+    struct msghdr message = {.msg_name = &receiver->address,
+                             .msg_namelen = NAME_START + receiver->name_length,
                              .msg_iov = &(struct iovec){text, strlen(text)},
                              .msg_iovlen = 1,
                              .msg_control = &control,
@@ -95,14 +103,14 @@ static bool send_text(char *text, int receipt)
 }
 
 /* The receipt is one end of a connection, which also ends if the command dies. */
-bool channel_send(const json_t *record, bool wait)
+bool channel_send(enum tool tool, const json_t *record, bool wait)
 {
-    char *text = channel_exists() ? json_dumps(record, JSON_COMPACT) : NULL;
+    char *text = channel_exists(tool) ? json_dumps(record, JSON_COMPACT) : NULL;
     if (!text)
         return false;
     int ends[2];
     wait = wait && !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-    bool sent = send_text(text, wait ? ends[1] : -1);
+    bool sent = send_text(&receivers[tool], text, wait ? ends[1] : -1);
     if (wait) {
         close(ends[1]);
         if (sent)

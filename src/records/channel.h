@@ -3,15 +3,15 @@
 #pragma once
 #include "records/record.h"
 
-/* Holds the socket's name, for all that the command starts. */
-#define CHANNEL_VARIABLE "CUSIM_RECORDS"
+/* Each has a socket of its own, since one tool's command may run under another's. */
+enum tool { TOOL_TRACE, TOOL_CHECK, TOOL_PROFILE, TOOL_COUNT };
 
-/* Returns the socket, or -1 with errno set. It sets the variable. */
-int channel_open(void);
+/* Returns the socket, or -1 with errno set. It puts its name in a variable, for all that the command starts. */
+int channel_open(enum tool tool);
 /* Hands over the next record, if one is waiting. */
 bool channel_receive(int channel, void (*take)(json_t *record, void *data), void *data);
 
-/* Whether a command started this process. */
-bool channel_exists(void);
+/* Whether the tool's command started this process. */
+bool channel_exists(enum tool tool);
 /* With `wait`, returns once the command has dealt with the record. False if the command cannot be reached. */
-bool channel_send(const json_t *record, bool wait);
+bool channel_send(enum tool tool, const json_t *record, bool wait);

@@ -75,7 +75,7 @@ static void start(void)
     if (!is_ready)
         message("nothing is traced, because %s.", text_string(&error));
     text_release(&error);
-    first = channel_exists() || parent_is_traced() ? 0 : getpid();
+    first = channel_exists(TOOL_TRACE) || parent_is_traced() ? 0 : getpid();
     if (options->summary || options->json || options->timeline)
         message("only a running 'cusim trace' writes a summary, JSON or a timeline. Calls are printed as lines.");
     if (options->output && (close(open_output(options->output)) || !(output = realpath(options->output, NULL))))

@@ -57,7 +57,7 @@ static void call_started(const struct call_event *call)
     if (is_ignored(call))
         return;
     int saved_errno = errno;
-    if (!thread.depth && channel_exists())
+    if (!thread.depth && channel_exists(TOOL_TRACE))
         trace_send(record_new("entered", "{so}", "function", function_name(call->function->symbol)));
     if (thread.depth < DEEPEST_CALL)
         thread.starts[thread.depth] = clock_now();
@@ -86,7 +86,7 @@ static void write_call(const struct call_event *call, const void *result, int st
         record_add_stack(record, call->return_address);
     /* Waiting keeps the lines in order with what the program prints itself. */
     bool is_printed = !thread.depth && !options->output && !options->summary && (failed || !options->errors);
-    if (!channel_send(record, has_stack || is_printed))
+    if (!channel_send(TOOL_TRACE, record, has_stack || is_printed))
         render_here(record);
     json_decref(record);
 }

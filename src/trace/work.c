@@ -25,13 +25,13 @@ static const char *const work_names[WORK_CUSTOM + 1] = {
 
 bool trace_has_timeline(void)
 {
-    return settings()->trace.is_on && settings()->trace.timeline && channel_exists();
+    return settings()->trace.is_on && settings()->trace.timeline && channel_exists(TOOL_TRACE);
 }
 
 void trace_send(json_t *record)
 {
     int saved_errno = errno;
-    channel_send(record, false);
+    channel_send(TOOL_TRACE, record, false);
     json_decref(record);
     errno = saved_errno;
 }

@@ -113,6 +113,17 @@ def test_sarif(built, tmp_path, is_beneath):
     assert result["relatedLocations"][-1]["message"] == {"text": "allocated here"}
 
 
+@pytest.mark.parametrize(("outer", "inner"), [("check", "trace"), ("trace", "check")])
+def test_one_tool_under_another_loses_nothing(mistakes, outer, inner):
+    outcome = run(CUSIM, outer, CUSIM, inner, mistakes, "leak")
+    assert (outcome.status, "[leak]" in outcome.errors, "cuMemAlloc(dptr=" in outcome.errors) == (1, True, True)
+
+
+def test_a_tool_of_a_variable_speaks_under_the_command_of_another(mistakes):
+    assert "[leak]" in run(CUSIM, "trace", mistakes, "leak", variables={"CUSIM_CHECK": "1"}).errors
+    assert "cuMemAlloc(dptr=" in run(CUSIM, "check", mistakes, "leak", variables={"CUSIM_TRACE": "1"}).errors
+
+
 def test_processes_are_merged(mistakes):
     outcome, findings = check("sh", "-c", 'for rank in 1 2 3; do "$0" free leak & done; wait', mistakes)
     assert [(each["count"], len(each["processes"])) for each in findings] == [(3000, 3), (3, 3)]

@@ -15,7 +15,7 @@ struct gathering {
     struct memory_history memory;
 };
 
-/* Passes over the records of other tools. `data` is a struct gathering. */
+/* `data` is a struct gathering. */
 void gathering_take(json_t *record, void *data);
 /* NULL if memory ran out. `device` must be set, by a record or by the caller. */
 json_t *gathering_finish(struct gathering *gathering, const char *program);
