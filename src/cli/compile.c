@@ -75,6 +75,8 @@ int compile(const char *libraries, const char *source, uint32_t architecture, wo
     const char *path = real_path(source);
     if (!path || access(path, R_OK))
         fail(STATUS_USAGE, "cannot read %s: %m. %s", source, file_advice(errno));
+    if (exists(FORMAT("%s/.", path)))
+        fail(STATUS_USAGE, "%s is a folder. %s", source, file_advice(EISDIR));
     if (strpbrk(path, "$`\"") || strpbrk(source, "$`\""))
         fail(STATUS_USAGE, "nvcc would let a shell interpret the $, ` or \" in the path of %s. Rename or move it",
              source);

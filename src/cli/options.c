@@ -25,7 +25,7 @@ static const struct option *list_options(row_list rows)
     APPEND(&scratch, options, (struct option){"help", no_argument, NULL, OPTION_HELP});
     for (uint32_t row = 0; row < rows.count; row++) {
         const struct flag *flag = &rows.items[row].flag;
-        int takes = flag->placeholder ? required_argument : no_argument;
+        int takes = flag->placeholder ? required_argument : rows.items[row].setting ? optional_argument : no_argument;
         APPEND(&scratch, options, (struct option){flag->name, takes, NULL, OPTION_ROW + (int)row});
     }
     APPEND(&scratch, options, (struct option){0});
@@ -88,15 +88,16 @@ static void apply_setting(const struct setting *setting, const char *text, struc
 }
 
 /* A command's flags are its first rows. */
-static void apply_option(row_list rows, int index, struct invocation *invocation)
+static void apply_option(row_list rows, int index, const char *last_word, struct invocation *invocation)
 {
     struct row row = rows.items[index];
-    if (row.setting)
-        apply_setting(row.setting, optarg ? optarg : "1", &invocation->environment);
-    else if (!strcmp(row.flag.name, NVCC_FLAGS_OPTION))
+    bool is_next_option = optarg && optarg == last_word && starts_with(optarg, "--");
+    if (!strcmp(row.flag.name, NVCC_FLAGS_OPTION))
         add_flags(&invocation->nvcc_flags, optarg);
-    else if (optarg && !*optarg)
+    else if (is_next_option || (optarg && !*optarg && !row.setting))
         ask_for_value(row);
+    else if (row.setting)
+        apply_setting(row.setting, optarg ? optarg : "1", &invocation->environment);
     else
         invocation->flags[index] = optarg ? optarg : "";
 }
@@ -139,7 +140,7 @@ void parse_command_line(const struct command *command, char **arguments, struct 
         case OPTION_HELP: print_help(command); exit(0);
         case ':': ask_for_value(rows.items[row_of(rows, optopt)]);
         case '?': refuse_option(command, rows, arguments[at]);
-        default: apply_option(rows, row_of(rows, found), invocation);
+        default: apply_option(rows, row_of(rows, found), arguments[optind - 1], invocation);
         }
     }
     for (int index = optind; index < count; index++)

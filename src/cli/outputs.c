@@ -1,6 +1,7 @@
 #include "cli/outputs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,11 +9,26 @@
 #include "base/file_advice.h"
 #include "cli/paths.h"
 
+static bool is_same_inode(const struct stat *first, const struct stat *second)
+{
+    return first->st_dev == second->st_dev && first->st_ino == second->st_ino;
+}
+
 bool is_same_file(const char *first, const char *second)
 {
     struct stat a, b;
-    return first && second && !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
+    return first && second && !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) && is_same_inode(&a, &b);
+}
+
+int standard_stream_named(const char *path)
+{
+    struct stat named, stream;
+    if (!strcmp(path, "-"))
+        return STDOUT_FILENO;
+    for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++)
+        if (!stat(path, &named) && !fstat(number, &stream) && is_same_inode(&named, &stream))
+            return number;
+    return -1;
 }
 
 /* Returns what is wrong, or NULL. */
@@ -21,10 +37,16 @@ static const char *open_output(struct output *outputs, size_t index, const char 
     struct output *output = &outputs[index];
     for (const char *const *input = inputs; *input; input++)
         if (is_same_file(output->path, *input))
-            return FORMAT("%s is %s, and would be overwritten", output->path,
+            return FORMAT("%s is %s, and would be overwritten. Name another file", output->path,
                           input == inputs ? "the program" : "an input");
-    output->is_new = !exists(output->path);
-    if (!(output->file = fopen(output->path, "ae")))
+    if (ends_with(output->path, ".cu"))
+        return FORMAT("%s is a source file's name. Give the report one of its own, before the program", output->path);
+    /* Others write to a standard stream too, so it keeps what it holds, and its position. */
+    int stream = standard_stream_named(output->path);
+    output->is_standard = stream >= 0;
+    output->is_new = !output->is_standard && !exists(output->path);
+    output->file = output->is_standard ? fdopen(fcntl(stream, F_DUPFD_CLOEXEC, 0), "w") : fopen(output->path, "ae");
+    if (!output->file)
         return FORMAT("cannot write to %s: %m. %s", output->path, file_advice(errno));
     for (size_t other = 0; other < index; other++)
         if (is_same_file(output->path, outputs[other].path))
@@ -46,7 +68,7 @@ void outputs_open(struct output *outputs, size_t count, const char *const *input
 void outputs_empty(struct output *outputs, size_t count)
 {
     for (struct output *output = outputs; output < outputs + count; output++)
-        if (output->path && ftruncate(fileno(output->file), 0) && errno != EINVAL)
+        if (output->path && !output->is_standard && ftruncate(fileno(output->file), 0) && errno != EINVAL)
             fail(STATUS_USAGE, "cannot write to %s: %m. %s", output->path, file_advice(errno));
 }
 
@@ -69,5 +91,6 @@ void outputs_finish(struct output *outputs, size_t count)
     outputs_flush(outputs, count);
     for (const struct output *output = outputs; output < outputs + count; output++)
         if (output->error)
-            fail(STATUS_FAILED, "%s is incomplete: %s", output->path, strerror(output->error));
+            fail(STATUS_FAILED, "%s is incomplete: %s. %s", output->path, strerror(output->error),
+                 file_advice(output->error));
 }

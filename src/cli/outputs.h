@@ -7,12 +7,14 @@
 struct output {
     const char *path; /* NULL if it was not asked for, and then these functions pass it over. */
     FILE *file;
-    bool is_new;
+    bool is_new, is_standard;
     int error;
 };
 
 /* Whether both are paths of one plain file. Either may be NULL. */
 bool is_same_file(const char *first, const char *second);
+/* STDOUT_FILENO for "-", and that or STDERR_FILENO for any other name of where they lead. Else -1. */
+int standard_stream_named(const char *path);
 
 /* Fails unless all can be written, each is a file of its own, and none is among `inputs`, which ends with NULL.
  * They keep what they hold. */

@@ -54,6 +54,8 @@ static void profile(struct invocation *invocation)
     json_t *baseline = options->baseline ? baseline_read(options->baseline, gathering.device, &error) : NULL;
     if (error.length || !kernel_choice_is_valid(&error))
         fail(STATUS_USAGE, "%s", text_string(&error));
+    if (settings()->forward)
+        fail(STATUS_USAGE, "CUSIM_FORWARD is set, but only a simulated GPU can be profiled. Unset it");
     choose_ptxas(invocation->environment.libraries);
     struct output outputs[PROFILE_FILE_COUNT];
     for (size_t index = 0; index < PROFILE_FILE_COUNT; index++)

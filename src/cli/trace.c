@@ -17,6 +17,7 @@ struct report {
     struct calls calls;
     struct timeline timeline;
     json_t *totals;
+    bool has_begun;
 };
 
 static void write_json(const struct report *report, json_t *call, FILE *file)
@@ -48,9 +49,21 @@ static void show(const json_t *calls, void *data)
     text_release(&text);
 }
 
+/* The files keep what they hold until the program is known to have started. */
+static void begin(struct report *report)
+{
+    if (report->has_begun)
+        return;
+    report->has_begun = true;
+    outputs_empty(report->outputs, OUTPUT_COUNT);
+    if (report->outputs[TIMELINE].file)
+        timeline_start(&report->timeline, report->outputs[TIMELINE].file, report->origin);
+}
+
 static void take(json_t *record, void *data)
 {
     struct report *report = data;
+    begin(report);
     if (report->outputs[TIMELINE].file)
         timeline_take(&report->timeline, record);
     calls_take(&report->calls, record);
@@ -63,6 +76,7 @@ static void flush(void *data)
 
 static void finish(struct report *report)
 {
+    begin(report);
     json_t *unfinished = calls_unfinished(&report->calls);
     for (size_t index = 0; index < json_array_size(unfinished); index++)
         take(json_array_get(unfinished, index), report);
@@ -103,17 +117,16 @@ static void trace(struct invocation *invocation)
     report.outputs[JSON].path = options->json;
     report.outputs[TIMELINE].path = options->timeline;
     outputs_open(report.outputs, OUTPUT_COUNT, (const char *[]){invocation->operands[0], NULL});
-    outputs_empty(report.outputs, OUTPUT_COUNT);
     if (!options->output)
         report.outputs[LINES].file = stderr;
     report.origin = (int64_t)clock_now();
     report.totals = options->summary ? json_object() : NULL;
-    if (options->timeline)
-        timeline_start(&report.timeline, report.outputs[TIMELINE].file, report.origin);
-    flush(&report); /* Or a child that cannot start would write it again. */
     prepare_program(invocation);
     int status = watch(invocation, &report.watcher);
-    finish(&report);
+    if (report.watcher.has_run)
+        finish(&report);
+    else
+        outputs_abandon(report.outputs, OUTPUT_COUNT);
     end_like(status);
 }
 

@@ -204,7 +204,8 @@ def test_a_program_that_never_ran_has_no_report(tmp_path, name, status):
 
 def test_a_report_that_cannot_be_written_fails(mistakes):
     outcome = run(CUSIM, "check", "--json", "/dev/full", mistakes)
-    assert (outcome.status, outcome.messages[-1]) == (1, "cusim: /dev/full is incomplete: No space left on device")
+    assert outcome.status == 1
+    assert outcome.messages[-1].startswith("cusim: /dev/full is incomplete: No space left on device. Free some space")
 
 
 def test_without_debugging_information(built):

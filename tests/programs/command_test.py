@@ -1,5 +1,6 @@
 """The command line, and what belongs to the program that the command starts."""
 
+import json
 import re
 import shutil
 import signal
@@ -61,6 +62,9 @@ def test_devices_lists_models_that_run_accepts():
         (["run", "--nvcc-flags", "-DX=$(true)", ANSWER], "a command"),
         (["inspect", ROOT], "Name a file in that folder"),
         (["check", "--json", "absent/report", "true"], "Check the path and its folder"),
+        (["check", "--json", "--", "true"], "--json needs a value"),
+        (["profile", "--json", "--csv", "table", "true"], "--json needs a value"),
+        (["check", "--json", "absent/first.cu", "true"], "is a source file's name"),
         (["chekc"], "Did you mean check?"),
         (["run", "--devcie", "t4", "true"], "Did you mean --device?"),
         (["run", "--sarif", "out", "true"], "'cusim check' has it"),
@@ -81,6 +85,27 @@ def test_a_bad_variable_is_refused_unless_a_flag_replaces_it():
     assert outcome.status == 2
     assert "CUSIM_ENGINE is 'gpu'" in outcome.message
     assert run(CUSIM, "run", "--engine", "jit", "true", variables={"CUSIM_ENGINE": "gpu"}).status == 0
+
+
+def test_a_switch_can_be_turned_off():
+    assert "libcusim_redirect" in run(CUSIM, "env").output
+    assert "libcusim_redirect" not in run(CUSIM, "env", "--redirect=0").output
+
+
+@pytest.mark.parametrize("command", ["trace", "check", "profile"])
+def test_a_program_that_is_taken_for_the_report_is_kept(command, tmp_path):
+    (tmp_path / "app").write_text("kept")
+    assert run(CUSIM, command, "--json", "./app", "1024", folder=tmp_path).status == 127
+    assert run(CUSIM, command, "--json", "new", "1024", folder=tmp_path).status == 127
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("app", "kept")]
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+@pytest.mark.parametrize("report", ["trace --timeline", "check --json", "profile --json"])
+def test_a_report_on_standard_output_overwrites_nothing(report, name, tmp_path):
+    run("sh", "-c", f'{{ echo before; "$0" {report} {name} echo during; echo after; }} > log', CUSIM, folder=tmp_path)
+    before, during, *text, after = (tmp_path / "log").read_text().splitlines()
+    assert (before, during, json.loads("".join(text))["version"], after) == ("before", "during", 1, "after")
 
 
 def test_a_device_file_is_found_after_the_program_changes_folder(tmp_path):

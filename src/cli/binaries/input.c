@@ -89,7 +89,7 @@ static struct bytes read_file(const char *path)
         bytes = read_stream(path, file);
     close(file);
     if (!bytes.size)
-        fail(STATUS_FAILED, "%s is empty", path);
+        fail(STATUS_FAILED, "%s is empty. Build it again, or name another file", path);
     return bytes;
 }
 

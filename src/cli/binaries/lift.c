@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/message.h"
 #include "base/pattern.h"
@@ -8,6 +9,7 @@
 #include "cli/binaries/saving.h"
 #include "cli/command.h"
 #include "cli/nvdisasm.h"
+#include "cli/outputs.h"
 #include "cli/paths.h"
 
 enum { FLAG_OUTPUT, FLAG_KERNEL, FLAG_TARGET, FLAG_STACK };
@@ -190,6 +192,11 @@ static bool names_folder(const char *path)
 static void write_results(const struct lifting *lifting, const struct input *input, const char *output)
 {
     bool is_folder = lifting->results.count + lifting->refused_modules > 1 || names_folder(output);
+    if (output && standard_stream_named(output) == STDOUT_FILENO) {
+        if (is_folder)
+            fail(STATUS_USAGE, "%s gives several files, so -o must name a folder", input->path);
+        output = NULL;
+    }
     const char *folder = output ? output : saving_default_folder(input, ".lifted");
     word_list notes = {0};
     FOR_EACH (result, lifting->results) {

@@ -93,7 +93,7 @@ static void write_draft(const struct input *input, const char *path, struct byte
     mode_t mask = umask(0), mode = 0666 & ~mask;
     umask(mask);
     if (is_same_file(path, input->path))
-        fail(STATUS_USAGE, "%s is the input, and would be overwritten", path);
+        fail(STATUS_USAGE, "%s is the input, and would be overwritten. Name another file", path);
     if (!lstat(path, &former) && !S_ISLNK(former.st_mode)) {
         mode = former.st_mode & ACCESSPERMS;
         int error = S_ISDIR(former.st_mode) ? EISDIR : access(path, W_OK) ? errno : 0;
