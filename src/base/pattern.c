@@ -72,26 +72,17 @@ static bool is_in_toolkit(const char *file)
 
 bool source_is_of_library(const char *file)
 {
-    static const char *const library_files[] = {
-        "*/cuda_runtime.h",
-        "*/cuda_runtime_api.h",
-        "*/crt/*.h",
-        "*.stub.c",
-        "*/targets/*-linux/include/*",
-        "*/bin/..*/include/*",
-        "*/nvidia/*/include/*",
-        "/usr/include/*",
-        "*/include/c++/*",
-        "*/cub/*.cuh",
-        "*/thrust/*.h",
-        "*/thrust/*.inl",
-        "*/sysdeps/*",
-        "*/cuda/include/*",
-        "*/cuda-[0-9]*/include/*",
-        "*/triton/language/*",
-        "*__nv_nvrtc_*",
-        "*_intrinsics.hpp",
-        "*_atomic_functions.hpp",
+    static const char *const certain[] = {
+        "/usr/include/*",      "*/include/c++/*", "*/sysdeps/*",  "*.stub.c",       "*__nv_nvrtc_*",
+        "*-packages/nvidia/*", "*/cub/*.cuh",     "*/thrust/*.h", "*/thrust/*.inl", "*/triton/language/*",
     };
-    return path_matches_any(library_files, COUNT_OF(library_files), file) || is_in_toolkit(file);
+    /* Projects have such names too, so they count only for a file that is not here: the program was built elsewhere,
+     * or NVRTC holds the header in itself. */
+    static const char *const likely[] = {
+        "*/bin/..*/include/*", "*/targets/*-linux/include/*", "*/cuda/include/*", "*/cuda-[0-9]*/include/*",
+        "*_intrinsics.hpp",    "*_atomic_functions.hpp",
+    };
+    if (path_matches_any(certain, COUNT_OF(certain), file))
+        return true;
+    return access(file, F_OK) ? path_matches_any(likely, COUNT_OF(likely), file) : is_in_toolkit(file);
 }

@@ -14,5 +14,5 @@ bool kernel_is_chosen(const char *symbol);
 
 /* These patterns are the shell's. */
 bool path_matches_any(const char *const *patterns, size_t count, const char *path);
-/* Whether this is a file of the toolkit or the system, and not the user's. */
+/* Whether this is a file of the toolkit or the system, and not the user's. It may ask the file system. */
 bool source_is_of_library(const char *file);
