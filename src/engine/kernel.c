@@ -99,7 +99,7 @@ void kernel_destroy(struct kernel *kernel)
 {
     if (--kernel->references)
         return;
-    if (kernel->observer)
+    if (kernel->observer && kernel->observer->kernel_ends)
         kernel->observer->kernel_ends(kernel->observer);
     variants_release(&kernel->variants);
     arena_release(&kernel->arena);

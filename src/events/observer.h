@@ -33,10 +33,10 @@ struct observer {
     void (*block_ends)(void *block_state);
     /* Before the program can learn that it is over. `is_whole` unless a fault cut it short. */
     void (*launch_ends)(void *launch_state, bool is_whole);
-    /* The kernel is being destroyed, and its program's arena with it. */
-    void (*kernel_ends)(struct observer *observer);
 
     /* The rest may be NULL. */
+    /* The kernel is being destroyed, and its program's arena with it. */
+    void (*kernel_ends)(struct observer *observer);
     void (*launch_faults)(void *launch_state, const struct fault *fault); /* Before it ends. */
     /* Every thread of this block's cluster waits or has just yielded. True fails the kernel as a deadlock. */
     bool (*cluster_stalls)(void *block_state, enum stall_kind kind, const struct waiter *waiters, uint32_t count);

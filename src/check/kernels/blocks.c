@@ -194,10 +194,6 @@ static void launch_ends(void *launch_state, UNUSED bool is_whole)
     free(launch);
 }
 
-static void kernel_ends(UNUSED struct observer *observer)
-{
-}
-
 void kernel_observe(struct checked_kernel *kernel)
 {
     kernel->observer = (struct observer){
@@ -206,7 +202,6 @@ void kernel_observe(struct checked_kernel *kernel)
         .block_starts = block_starts,
         .block_ends = block_ends,
         .launch_ends = launch_ends,
-        .kernel_ends = kernel_ends,
         .launch_faults = faults_explain,
         .cluster_stalls = kernel->is_chosen ? deadlock_judge : NULL,
         .builtin_touches = accesses_of_builtin,
