@@ -1,6 +1,7 @@
 #include "base/user_file.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -28,6 +29,22 @@ FILE *user_file_open_source(const char *path)
     struct stat status;
     bool is_source = !stat(path, &status) && S_ISREG(status.st_mode) && status.st_size <= LARGEST_SOURCE;
     return is_source ? fopen(path, "re") : NULL;
+}
+
+char *user_file_line(const char *path, int64_t number)
+{
+    FILE *file = number > 0 ? user_file_open_source(path) : NULL;
+    if (!file)
+        return NULL;
+    char *line = NULL;
+    size_t size;
+    while (number && getline(&line, &size, file) >= 0)
+        number--;
+    (void)fclose(file);
+    if (!number)
+        return line;
+    free(line);
+    return NULL;
 }
 
 char *skip_byte_order_mark(char *text)

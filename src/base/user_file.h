@@ -17,6 +17,8 @@ enum user_file_outcome {
 enum user_file_outcome user_file_read(const char *path, size_t largest, struct text *text);
 /* Opens a source file to quote from. NULL unless it is a plain file of a size that a source can have. */
 FILE *user_file_open_source(const char *path);
+/* One line of such a file, counted from 1, for the caller to free. NULL if there is none. */
+char *user_file_line(const char *path, int64_t number);
 
 char *skip_byte_order_mark(char *text);
 /* Cuts the blanks off both ends, in place. */

@@ -64,23 +64,6 @@ static void put_location(const struct printer *printer, const char *style, const
         put(printer, style, ":%" PRId64, record_number(site, "column"));
 }
 
-/* For the caller to free. NULL if there is no such line. */
-static char *read_line(const char *path, int64_t number)
-{
-    FILE *file = number > 0 ? user_file_open_source(path) : NULL;
-    if (!file)
-        return NULL;
-    char *line = NULL;
-    size_t size;
-    while (number && getline(&line, &size, file) >= 0)
-        number--;
-    (void)fclose(file);
-    if (!number)
-        return line;
-    free(line);
-    return NULL;
-}
-
 static bool continues_character(char byte)
 {
     return (byte & 0xc0) == 0x80;
@@ -88,7 +71,7 @@ static bool continues_character(char byte)
 
 static void put_quote(const struct printer *printer, const json_t *site)
 {
-    char *line = read_line(record_string(site, "file"), record_number(site, "line"));
+    char *line = user_file_line(record_string(site, "file"), record_number(site, "line"));
     if (!line)
         return;
     size_t whole = strcspn(line, "\r\n"), length = MINIMUM(whole, LONGEST_QUOTE);
