@@ -43,6 +43,23 @@ SCENARIO(group_sync_in_branches, "barrier-divergence")
     cudaDeviceSynchronize();
 }
 
+__global__ void hand_over(unsigned producers)
+{
+    if (threadIdx.x < producers) {
+        sink[threadIdx.x] = 1;
+        asm volatile("bar.sync 0;" ::: "memory"); // <- assembly_splits_a_warp
+    } else {
+        asm volatile("bar.sync 0;" ::: "memory"); // <- assembly_splits_a_warp
+        sink[threadIdx.x] = sink[0];
+    }
+}
+
+SCENARIO(assembly_splits_a_warp, "barrier-divergence")
+{
+    hand_over<<<1, 64>>>(fixed ? 32 : 16);
+    cudaDeviceSynchronize();
+}
+
 __global__ void vote(unsigned mask)
 {
     sink[threadIdx.x] = __ballot_sync(mask, threadIdx.x % 3); // <- vote_without_caller

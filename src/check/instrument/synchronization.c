@@ -1,7 +1,9 @@
 /* The probes of barriers, collectives, fences and the waits for asynchronous work. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/pattern.h"
+#include "base/user_file.h"
 #include "check/instrument/instrumenter.h"
 
 static bool is_collective(const struct ir_instruction *instruction)
@@ -19,9 +21,8 @@ static void check_members(struct instrumenter *instrumenter, ir_value members)
                  present_place(instrumenter), members);
 }
 
-/* __syncthreads and a block's sync() in cooperative groups. Whoever writes another barrier in PTX may mean warps to
- * meet at it from different places. */
-static bool is_alike_for_all(const struct ir_instruction *barrier)
+/* Those that __syncthreads and a block's sync() in cooperative groups become. */
+static bool is_plain_barrier(const struct ir_instruction *barrier)
 {
     const struct ptx_instruction *origin = barrier->origin;
     const struct ir_instruction *number = barrier->operands[0];
@@ -30,12 +31,29 @@ static bool is_alike_for_all(const struct ir_instruction *barrier)
             (origin->location && source_is_of_library(origin->location->file)));
 }
 
-static const struct barrier_site *barrier_site_of(struct instrumenter *instrumenter,
-                                                  const struct ir_instruction *barrier)
+/* Whoever writes a barrier in PTX may mean whole warps to meet at it from different places. A fat binary has lost the
+ * comments that mark inline assembly, so only the source can tell. */
+static bool is_inline_assembly(const struct ptx_location *location)
+{
+    char *line = location ? user_file_line(location->file, location->line) : NULL;
+    bool is_assembly = line && strstr(line, "asm") && !strstr(line, "__syncthreads");
+    free(line);
+    return is_assembly && !source_is_of_library(location->file);
+}
+
+static struct barrier_site *barrier_site_of(struct instrumenter *instrumenter, const struct ir_instruction *barrier)
 {
     struct barrier_site *site = NEW(instrumenter->builder.program->arena, struct barrier_site);
-    *site = (struct barrier_site){present_place(instrumenter), !barrier->operand_count,
-                                  barrier->operation == IR_BARRIER && is_alike_for_all(barrier)};
+    *site = (struct barrier_site){present_place(instrumenter), .is_for_cluster = !barrier->operand_count};
+    return site;
+}
+
+static const struct barrier_site *arrival_site_of(struct instrumenter *instrumenter,
+                                                  const struct ir_instruction *barrier)
+{
+    struct barrier_site *site = barrier_site_of(instrumenter, barrier);
+    site->is_alike_for_warp = barrier->operation == IR_BARRIER && is_plain_barrier(barrier);
+    site->is_alike_for_all = site->is_alike_for_warp && !is_inline_assembly(barrier->origin->location);
     return site;
 }
 
@@ -53,7 +71,7 @@ ir_value synchronization_before(struct instrumenter *instrumenter, ir_value inst
     else if (instruction->operation == IR_FENCE)
         add_probe(instrumenter, probe_fence, scope_of_fence(instruction->origin), 0, NULL, 0, NULL);
     else if (ir_is_barrier(instruction) && instruction->operation != IR_CLUSTER_WAIT)
-        add_probe(instrumenter, probe_arrival, barrier_site_of(instrumenter, instruction),
+        add_probe(instrumenter, probe_arrival, arrival_site_of(instrumenter, instruction),
                   MINIMUM(instruction->operand_count, 2), instruction->operands, instruction->operand_count > 0,
                   &generation);
     return generation;

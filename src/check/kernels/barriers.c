@@ -24,10 +24,10 @@ static bool is_for_block(const struct ir_call *call)
     return !((const struct barrier_site *)call->detail)->is_for_cluster && !first_of(call, BARRIER_THREADS);
 }
 
-static void report_divergence(const struct ir_call *call, const struct watched_barrier *barrier)
+static void report_divergence(const struct ir_call *call, const struct arrival *first)
 {
     const struct watched_block *block = block_of(call);
-    const struct place *here = ((const struct barrier_site *)call->detail)->place, *there = barrier->first_site->place;
+    const struct place *here = ((const struct barrier_site *)call->detail)->place, *there = first->site->place;
     uint64_t count = __builtin_popcount(call->active);
     if (finding_repeats(FINDING_BARRIER_DIVERGENCE, here, there, count))
         return;
@@ -38,7 +38,7 @@ static void report_divergence(const struct ir_call *call, const struct watched_b
         .advice = "every thread that has not exited must reach the same __syncthreads; move it out of the branch, or "
                   "give the loop the same count in all threads",
         .site = site_of_call(call, here),
-        .related = {site_of_thread(block->launch, block->number, barrier->first_thread, there)},
+        .related = {site_of_thread(block->launch, block->number, first->thread, there)},
         .other = there,
         .count = count,
     };
@@ -46,19 +46,26 @@ static void report_divergence(const struct ir_call *call, const struct watched_b
     launch_report(block->launch, &finding, &sentence);
 }
 
+/* False if it has come to another instruction than the first of this generation did. */
+static bool joins(const struct ir_call *call, struct arrival *first, uint32_t generation)
+{
+    if (!first->site || first->generation != generation)
+        *first = (struct arrival){call->detail, thread_of(call, __builtin_ctz(call->active)), generation};
+    return first->site == call->detail;
+}
+
 void probe_arrival(const struct ir_call *call)
 {
     const struct barrier_site *site = call->detail;
     struct watched_block *block = block_of(call);
     struct watched_barrier *barrier = barrier_of(call);
-    if (!is_for_block(call)) {
+    struct arrival *of_warp = &block->warps[call->warp_number].first_arrival;
+    if (!is_for_block(call))
         barrier->gathered = ordering_release(block, call->warp_number, call->active, barrier->gathered);
-    } else if (site->is_alike_for_all && !barrier->first_site) {
-        barrier->first_site = site;
-        barrier->first_thread = thread_of(call, __builtin_ctz(call->active));
-    } else if (site->is_alike_for_all && barrier->first_site != site) {
-        report_divergence(call, barrier);
-    }
+    else if (site->is_alike_for_all && !joins(call, &barrier->first_arrival, barrier->generation))
+        report_divergence(call, &barrier->first_arrival);
+    else if (site->is_alike_for_warp && !joins(call, of_warp, barrier->generation))
+        report_divergence(call, of_warp);
     if (site->is_for_cluster)
         block->warps[call->warp_number].cluster_generation = barrier->generation;
     else

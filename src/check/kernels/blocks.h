@@ -42,6 +42,12 @@ struct flights {
     uint32_t count, capacity;
 };
 
+/* The first thread to come to a barrier. `site` is NULL until one has. */
+struct arrival {
+    const struct barrier_site *site;
+    uint32_t thread, generation;
+};
+
 struct watched_warp {
     uint32_t floor;         /* All that the warp did before this time is known to all its lanes. */
     uint32_t reading_floor; /* Likewise, for what it read. */
@@ -58,6 +64,7 @@ struct watched_warp {
     } acquired[RECENT_ACQUISITIONS];
     uint32_t next_acquired;
     uint32_t cluster_generation;
+    struct arrival first_arrival;
     uint32_t commits[QUEUE_COUNT];
     struct unset_read {
         struct target target;
@@ -74,8 +81,7 @@ struct watched_warp {
 struct watched_barrier {
     uint32_t generation;
     ticket gathered, completed;
-    const struct barrier_site *first_site; /* In this generation, and the thread that came to it. */
-    uint32_t first_thread;
+    struct arrival first_arrival;
 };
 
 struct watched_block {

@@ -29,7 +29,8 @@ ir_probe probe_fence;
 struct barrier_site {
     const struct place *place;
     bool is_for_cluster;
-    bool is_alike_for_all; /* As with __syncthreads, all threads must come to this one instruction. */
+    bool is_alike_for_warp; /* The lanes of a warp must come to this one instruction, */
+    bool is_alike_for_all;  /* and as with __syncthreads, so must all warps. */
 };
 
 /* A barrier_site; the barrier's number and count of threads. The departure also gets the arrival's result. */
