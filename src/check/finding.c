@@ -157,6 +157,19 @@ void findings_flush(void)
     state_unlock();
 }
 
+static void tell_command(const char *kind)
+{
+    if (channel_exists(TOOL_CHECK))
+        deliver(record_new(kind, "{}"), false);
+}
+
+void findings_note_chosen_kernel(void)
+{
+    static atomic_bool is_told;
+    if (!atomic_exchange(&is_told, true))
+        tell_command("kernel chosen");
+}
+
 void findings_end(void)
 {
     findings_flush();
@@ -179,4 +192,5 @@ void findings_start(void (*render)(json_t *record))
     render_here = render;
     finding_kinds_listed(settings()->check.ignore, &ignored_kinds);
     pthread_atfork(NULL, NULL, forget_in_child);
+    tell_command("start");
 }

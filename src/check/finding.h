@@ -45,6 +45,9 @@ bool findings_explain_fault(void);
 
 /* The next free one of its related sites becomes this one, if that has a place and there is room. */
 void finding_relate(struct finding *finding, struct site site);
+/* Tells the command that a kernel is looked into, so that it can tell a clean run from one that saw nothing. */
+void findings_note_chosen_kernel(void);
+
 /* For check.c. `render` takes the records that no command does. */
 void findings_start(void (*render)(json_t *record));
 /* The process is about to end. */

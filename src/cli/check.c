@@ -31,6 +31,15 @@ static void print(const json_t *findings, size_t suppressed, int status)
     text_release(&text);
 }
 
+static void say_what_was_missed(const struct findings *findings)
+{
+    if (!findings->has_process)
+        complain("nothing was checked, because no process made a CUDA call under cusim. Name the program that does");
+    else if (settings()->kernel && !findings->has_kernel)
+        complain("no kernel that ran matches '%s', so only the host was checked. 'cusim trace' shows their names",
+                 settings()->kernel);
+}
+
 static void write_report(const struct output *output, json_t *report)
 {
     if (output->path) {
@@ -82,6 +91,7 @@ static void check(struct invocation *invocation)
     }
     size_t suppressed;
     json_t *list = findings_list(&findings, &suppressed);
+    say_what_was_missed(&findings);
     print(list, suppressed, status);
     outputs_empty(outputs, OUTPUT_COUNT);
     write_report(&outputs[JSON], json_of_findings(list, suppressed, status));

@@ -74,6 +74,8 @@ static void profile(struct invocation *invocation)
     }
     json_object_set_new(result, "ending", describe_ending(status));
     profile_table_write(result, stderr);
+    if (settings()->kernel && !json_array_size(json_object_get(result, "kernels")))
+        complain("--kernel chooses only those that match '%s'. 'cusim trace' shows their names", settings()->kernel);
     write_files(result, outputs);
     bool is_met = !baseline || baseline_is_met(baseline, result, options->tolerance, &verdict);
     (void)fputs(text_string(&verdict), stderr);

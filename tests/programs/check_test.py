@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from harness import CUSIM, SOURCES, build, environment, run
-from scenarios import FOLDER, check, scenarios
+from scenarios import FOLDER, check, program, scenarios
 from toolkits import BUILD
 
 SOURCE = SOURCES / "mistakes.c"
@@ -122,6 +122,16 @@ def test_one_tool_under_another_loses_nothing(mistakes, outer, inner):
 def test_a_tool_of_a_variable_speaks_under_the_command_of_another(mistakes):
     assert "[leak]" in run(CUSIM, "trace", mistakes, "leak", variables={"CUSIM_CHECK": "1"}).errors
     assert "cuMemAlloc(dptr=" in run(CUSIM, "check", mistakes, "leak", variables={"CUSIM_TRACE": "1"}).errors
+
+
+def test_a_run_that_saw_nothing_says_so(mistakes):
+    assert "nothing was checked" in run(CUSIM, "check", "true").messages[0]
+    assert "no kernel that ran matches 'typo'" in run(CUSIM, "check", "--kernel", "typo", mistakes).messages[0]
+    assert run(CUSIM, "check", mistakes).errors == "cusim: no findings.\n"
+    outcome = run(
+        CUSIM, "check", "--kernel", "halve", program(FOLDER / "synchronization.cu"), "loop_left_early", "fixed"
+    )
+    assert outcome.errors == "cusim: no findings.\n"
 
 
 def test_processes_are_merged(mistakes):
@@ -250,8 +260,8 @@ def test_statuses_in_optimized_code(flags):
     source = FOLDER / "statuses.cu"
     script = f'nvcc -std=c++17 -arch=sm_90 {flags} "$SOURCE" -lcuda -o program'
     name = "statuses" + "".join(filter(str.isalnum, flags))
-    program = build(name, script, [source, FOLDER / "scenarios.h"], {"SOURCE": str(source)}) / "program"
+    optimized = build(name, script, [source, FOLDER / "scenarios.h"], {"SOURCE": str(source)}) / "program"
     for scenario in scenarios():
         if scenario.source == source:
-            assert set(kinds(check(program, scenario.name)[1])) == scenario.kinds, scenario.name
-            assert check(program, scenario.name, "fixed")[1] == [], scenario.name
+            assert set(kinds(check(optimized, scenario.name)[1])) == scenario.kinds, scenario.name
+            assert check(optimized, scenario.name, "fixed")[1] == [], scenario.name

@@ -161,6 +161,7 @@ static void kernel_lowered(struct ir_program *program)
     struct checked_kernel *kernel = create_kernel(program);
     struct instrumenter instrumenter = {.builder.program = program, .kernel = kernel};
     if (kernel->is_chosen) {
+        findings_note_chosen_kernel();
         add_callers(program);
         probe_groups(&instrumenter);
     }

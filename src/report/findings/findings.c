@@ -15,7 +15,7 @@ enum { MOST_HOST_CALLERS = 4 };
 bool findings_begin(struct findings *findings, struct text *error)
 {
     const struct check_settings *options = &settings()->check;
-    *findings = (struct findings){json_object(), json_object(), json_array()};
+    *findings = (struct findings){.merged = json_object(), .numbered = json_object(), .suppressions = json_array()};
     uint32_t ignored;
     if (finding_kinds_listed(options->ignore, &ignored))
         return !options->suppressions || suppressions_read(options->suppressions, findings->suppressions, error);
@@ -113,8 +113,11 @@ const json_t *findings_take(struct findings *findings, const json_t *record)
     char number[48];
     (void)snprintf(number, sizeof number, "%" PRId64 " %" PRId64, record_number(record, "pid"),
                    record_number(record, "number"));
+    const char *kind = record_string(record, "kind");
+    findings->has_process = true;
+    findings->has_kernel |= !strcmp(kind, "kernel chosen");
     json_t *fresh = NULL;
-    if (!strcmp(record_string(record, "kind"), "finding")) {
+    if (!strcmp(kind, "finding")) {
         struct text key = {0};
         fresh = describe(record, &key);
         /* A rule may name a caller, and must not hide what the same line does for others. */
@@ -126,7 +129,7 @@ const json_t *findings_take(struct findings *findings, const json_t *record)
         if (known || json_object_set_new(findings->merged, text_string(&key), fresh))
             fresh = NULL;
         text_release(&key);
-    } else if (strcmp(record_string(record, "kind"), "recurrence") != 0) {
+    } else if (strcmp(kind, "recurrence") != 0) {
         return NULL;
     }
     json_t *finding = json_object_get(findings->numbered, number);

@@ -9,6 +9,7 @@ struct findings {
     json_t *merged;   /* By what makes them one, in the order in which they came. */
     json_t *numbered; /* The same, by the process and the number that it gave them. */
     json_t *suppressions;
+    bool has_process, has_kernel; /* Some process was checked, and some kernel looked into. */
 };
 
 /* False, with the reason, if the settings name a kind or a file of suppressions that cannot be used. */
