@@ -69,7 +69,7 @@ static void end(struct memory_object *object, const struct place *place, uint64_
     for (struct memory_object *block; object->kind == MEMORY_INTERNAL &&
                                       (block = object_live_within(object->range.start, object->range.size)) &&
                                       block->is_heap_block;)
-        object_free_heap_block(block, place);
+        object_mark_freed(block, place, 0);
     shadow_object_freed(object);
     staging_remove(object);
     /* It is the host's ordinary memory again. */

@@ -183,11 +183,6 @@ struct memory_object *object_add_heap_block(uint64_t address, uint64_t size, con
     return block;
 }
 
-void object_free_heap_block(struct memory_object *block, const struct place *place)
-{
-    object_mark_freed(block, place, 0);
-}
-
 void object_describe(const struct memory_object *object, struct text *text)
 {
     static const char *const nouns[] = {

@@ -47,10 +47,10 @@ struct memory_object *object_at(uint64_t address);
 /* The object that is closest to an address outside all, within `reach` bytes, or NULL. */
 struct memory_object *object_near(uint64_t address, uint64_t reach);
 
-/* For malloc and free in kernels. These two call nothing in check/kernels.
- * Blocks that are live at exit are reported as leaks. NULL if memory ran out. */
+/* For malloc in kernels. Blocks that are live at exit are reported as leaks. NULL if memory ran out. */
 struct memory_object *object_add_heap_block(uint64_t address, uint64_t size, const struct place *place);
-void object_free_heap_block(struct memory_object *block, const struct place *place);
+/* False if it was freed before. */
+bool object_mark_freed(struct memory_object *object, const struct place *place, uint64_t work);
 
 /* Appends such as "a device allocation of 256 bytes" or "the variable table of 64 bytes". */
 void object_describe(const struct memory_object *object, struct text *text);
@@ -67,8 +67,6 @@ struct memory_object *object_create_like(const struct memory_object *model);
 /* Lets it be found, in place of the freed ones there. False if a live one is in the way. */
 bool object_list(struct memory_object *object);
 void object_unlist(struct memory_object *object);
-/* False if it was freed before. */
-bool object_mark_freed(struct memory_object *object, const struct place *place, uint64_t work);
 /* The first live one that shares a byte with these, the driver's own apart. */
 struct memory_object *object_live_within(uint64_t address, uint64_t size);
 struct memory_object *object_of_driver_at(uint64_t address);

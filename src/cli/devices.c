@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 
-static void list_models(__attribute__((unused)) struct invocation *invocation)
+static void list_models(UNUSED struct invocation *invocation)
 {
     printf("%-8s  %-26s  %-6s  %3s  %8s  %s\n", "MODEL", "NAME", "TARGET", "SMS", "MEMORY", "FIGURES");
     for (size_t index = 0; model_name(index); index++) {

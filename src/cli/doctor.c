@@ -37,7 +37,7 @@ static struct diagnosis examine_libraries(const char *libraries)
     return (struct diagnosis){GOOD, FORMAT("cusim " CUSIM_VERSION ", in %s", libraries), NULL};
 }
 
-static struct diagnosis examine_settings(__attribute__((unused)) const char *libraries)
+static struct diagnosis examine_settings(UNUSED const char *libraries)
 {
     struct model model;
     struct text error = {0};
@@ -57,7 +57,7 @@ static struct diagnosis examine_llvm(const char *libraries)
     return (struct diagnosis){GOOD, version, NULL};
 }
 
-static struct diagnosis examine_cache(__attribute__((unused)) const char *libraries)
+static struct diagnosis examine_cache(UNUSED const char *libraries)
 {
     struct text path = {0};
     cache_folder_find(&path);
@@ -97,7 +97,7 @@ static struct diagnosis examine_nvdisasm(const char *libraries)
     return examine_tool("nvdisasm", libraries, "'cusim lift'", NVDISASM_ADVICE);
 }
 
-static struct diagnosis examine_host_compiler(__attribute__((unused)) const char *libraries)
+static struct diagnosis examine_host_compiler(UNUSED const char *libraries)
 {
     const char *chosen = variable("NVCC_CCBIN"), *found = find_host_compiler();
     if (!found)
@@ -106,7 +106,7 @@ static struct diagnosis examine_host_compiler(__attribute__((unused)) const char
     return (struct diagnosis){GOOD, found, NULL};
 }
 
-static struct diagnosis examine_driver(__attribute__((unused)) const char *libraries)
+static struct diagnosis examine_driver(UNUSED const char *libraries)
 {
     struct text error = {0};
     struct link_map *object;
@@ -119,7 +119,7 @@ static struct diagnosis examine_driver(__attribute__((unused)) const char *libra
                               "On a machine with a GPU, install NVIDIA's driver or name it in CUSIM_FORWARD_TO"};
 }
 
-static void examine(__attribute__((unused)) struct invocation *invocation)
+static void examine(UNUSED struct invocation *invocation)
 {
     static const char *const states[] = {[GOOD] = "ok", [LACKING] = "lacking", [BROKEN] = "BROKEN"};
     static const struct {

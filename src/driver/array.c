@@ -139,7 +139,6 @@ static CUresult create_levels(const CUDA_ARRAY3D_DESCRIPTOR *shape, struct texel
     uint64_t size = 0;
     unsigned made = 0;
     TRY(capture_forbid_unsafe("an array was allocated; allocate it before"));
-    TRY(capture_forbid_unsafe("an array was created"));
     for (; made < count && (levels[made] = object_create(&array_class, context->root)); made++) {
         struct array *array = levels[made];
         array->format = format;
@@ -206,7 +205,6 @@ static CUresult destroy(const struct object_class *class, const void *handle)
     const struct object *object = object_find(class, handle);
     if (!object)
         return CUDA_ERROR_INVALID_HANDLE;
-    TRY(capture_forbid_unsafe("an array was destroyed"));
     TRY(capture_forbid_unsafe("an array was freed; free it afterwards"));
     TRY(context_synchronize(object->context));
     return object_close_handle(class, handle);

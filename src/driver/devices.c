@@ -228,8 +228,8 @@ CUresult driver_cuDeviceGetExecAffinitySupport(int *supported, CUexecAffinityTyp
 /* The only notification is that of a memory budget, which Linux does not have. */
 static const struct object_class notification_class = {.size = sizeof(struct object)};
 
-CUresult driver_cuDeviceRegisterAsyncNotification(CUdevice device, CUasyncCallback callback,
-                                                  __attribute__((unused)) void *data, CUasyncCallbackHandle *handle)
+CUresult driver_cuDeviceRegisterAsyncNotification(CUdevice device, CUasyncCallback callback, UNUSED void *data,
+                                                  CUasyncCallbackHandle *handle)
 {
     if (!device_at(device))
         return CUDA_ERROR_INVALID_DEVICE;

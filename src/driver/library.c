@@ -168,7 +168,7 @@ struct search {
     const char *file;
 };
 
-static int search_file(struct dl_phdr_info *file, __attribute__((unused)) size_t size, void *data)
+static int search_file(struct dl_phdr_info *file, UNUSED size_t size, void *data)
 {
     struct search *search = data;
     for (int i = 0; i < file->dlpi_phnum; i++)

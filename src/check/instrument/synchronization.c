@@ -35,10 +35,11 @@ static bool is_plain_barrier(const struct ir_instruction *barrier)
  * comments that mark inline assembly, so only the source can tell. */
 static bool is_inline_assembly(const struct ptx_location *location)
 {
-    char *line = location ? user_file_line(location->file, location->line) : NULL;
+    char *line =
+        location && !source_is_of_library(location->file) ? user_file_line(location->file, location->line) : NULL;
     bool is_assembly = line && strstr(line, "asm") && !strstr(line, "__syncthreads");
     free(line);
-    return is_assembly && !source_is_of_library(location->file);
+    return is_assembly;
 }
 
 static struct barrier_site *barrier_site_of(struct instrumenter *instrumenter, const struct ir_instruction *barrier)

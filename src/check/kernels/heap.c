@@ -47,7 +47,7 @@ void probe_free(const struct ir_call *call)
         uint64_t address = call->operands[0]->b64[lane];
         struct memory_object *object = address ? object_at(address) : NULL;
         if (object && object->is_heap_block && !object->is_freed && object->range.start == address)
-            object_free_heap_block(object, call->detail);
+            object_mark_freed(object, call->detail, 0);
         else if (address)
             report(call, lane, object);
     }

@@ -43,7 +43,7 @@ static void dispatch(void *data)
     }
 }
 
-int main(__attribute__((unused)) int count, char **arguments)
+int main(UNUSED int count, char **arguments)
 {
     return process_main(dispatch, arguments);
 }

@@ -14,7 +14,7 @@ static void describe(void *data)
     (strcmp(arguments[1], "man") ? print_bash_completion : print_man_page)();
 }
 
-int main(__attribute__((unused)) int count, char **arguments)
+int main(UNUSED int count, char **arguments)
 {
     return process_main(describe, arguments);
 }

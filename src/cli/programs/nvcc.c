@@ -34,7 +34,7 @@ static void call_nvcc(void *data)
     become(arguments.items);
 }
 
-int main(__attribute__((unused)) int count, char **arguments)
+int main(UNUSED int count, char **arguments)
 {
     return process_main(call_nvcc, arguments);
 }
