@@ -12,7 +12,8 @@ TEST(a_folder_that_is_here_is_judged_by_what_it_holds)
     static const char *const folders[] = {"project", "project/cuda", "project/cuda/include"};
     const char *header = "project/cuda/include/warp_intrinsics.hpp", *mark = "project/cuda/include/cuda_runtime_api.h";
     char root[] = P_tmpdir "/cusim-test-XXXXXX";
-    assert_int_equal(chdir(mkdtemp(root)), 0);
+    assert_non_null(mkdtemp(root));
+    assert_int_equal(chdir(root), 0);
     assert_true(source_is_of_library(header));
 
     for (size_t index = 0; index < COUNT_OF(folders); index++)
