@@ -7,6 +7,7 @@
 struct cufft_call {
     cufftHandle plan, *created;
     struct operand input, output, n, workSize;
+    cudaLibXtDesc *source, *target;
     struct {
         int64_t x, y, z;
     } sides;
@@ -31,20 +32,58 @@ struct geometry {
     int64_t input_steps[AXES], output_steps[AXES];
 };
 
+static inline bool is_real(const struct geometry *geometry)
+{
+    return geometry->input_type != geometry->output_type;
+}
+
+static inline size_t complex_size(const struct geometry *geometry)
+{
+    return 2 * type_size(type_real(geometry->input_type));
+}
+
+static inline int64_t members_of(const struct geometry *geometry)
+{
+    return geometry->sides[LAST_AXIS - geometry->rank];
+}
+
+static inline struct geometry with_members(struct geometry geometry, int64_t members)
+{
+    geometry.sides[LAST_AXIS - geometry.rank] = members;
+    return geometry;
+}
+
+static inline bool is_direction(int direction)
+{
+    return direction == CUFFT_FORWARD || direction == CUFFT_INVERSE;
+}
+
+cufftResult choose_types(const struct cufft_call *call, struct geometry *geometry);
+/* The bytes from the start of the input or output to its end, out of place. */
+size_t span_of(const struct geometry *geometry, cudaDataType type, const int64_t *steps);
+
+enum { MOST_GPUS = 16 };
+
 /* Queued work shares it, and may outlive its handle. */
 struct plan {
     _Atomic size_t references;
     cudaStream_t stream;
-    struct geometry geometry; /* Its rank is 0 until it is made. */
+    struct geometry geometry;       /* Its rank is 0 until it is made. */
+    int gpu_count, gpus[MOST_GPUS]; /* None for an ordinary plan. */
     /* Filled in by its first run. */
     struct arena arena;
     const struct fourier *axes[AXES];
 };
 
+struct plan *plan_at(cufftHandle handle);
+
 struct execution {
     struct operand input, output;
     struct plan *plan;
-    bool is_inverse;
+    int64_t members;
+    int direction;
 };
 
+/* It gives the operands their types, and waits if they are in host memory. */
+CUresult submit_execution(cudaStream_t stream, struct execution execution);
 void execute_plan(struct job *job, const void *data);

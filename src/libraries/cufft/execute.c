@@ -17,7 +17,7 @@ static struct array lay_out(const struct geometry *geometry, cudaDataType type, 
     struct array array = {.type = type};
     int64_t half = geometry->sides[LAST_AXIS] / 2 + 1, step = 1;
     memcpy(array.sides, geometry->sides, sizeof array.sides);
-    if (type_is_complex(type) && geometry->input_type != geometry->output_type)
+    if (type_is_complex(type) && is_real(geometry))
         array.sides[LAST_AXIS] = half;
     for (int axis = LAST_AXIS; axis >= 0; axis--) {
         array.steps[axis] = steps && !geometry->is_packed ? steps[axis] : step;
@@ -26,14 +26,26 @@ static struct array lay_out(const struct geometry *geometry, cudaDataType type, 
     return array;
 }
 
+static int64_t elements_spanned(struct array array)
+{
+    int64_t count = 1;
+    for (int axis = 0; axis < AXES; axis++)
+        count += (array.sides[axis] - 1) * array.steps[axis];
+    return count;
+}
+
+size_t span_of(const struct geometry *geometry, cudaDataType type, const int64_t *steps)
+{
+    return elements_spanned(lay_out(geometry, type, steps, false)) * type_size(type);
+}
+
 static void reach(struct job *job, struct array *array, const struct operand *operand, enum access access)
 {
     const int64_t *sides = array->sides, *steps = array->steps;
-    int64_t count = 1;
-    for (int axis = 0; axis < AXES; axis++)
-        count += (sides[axis] - 1) * steps[axis];
+    int64_t count = elements_spanned(*array);
     array->data = job_peek(job, operand, count, access);
-
+    if (operand->place == ON_HOST)
+        return;
     bool has_rows = steps[LAST_AXIS] == 1;
     struct shape shape = has_rows ? (struct shape){sides[3], sides[2], steps[2], count, count}
                                   : (struct shape){1, sides[3], steps[3], count, count};
@@ -136,7 +148,8 @@ void execute_plan(struct job *job, const void *data)
 {
     const struct execution *execution = data;
     struct plan *plan = execution->plan;
-    const struct geometry *geometry = &plan->geometry;
+    const struct geometry own = with_members(plan->geometry, execution->members), *geometry = &own;
+    bool is_inverse = is_real(geometry) ? type_is_complex(geometry->input_type) : execution->direction == CUFFT_INVERSE;
     bool is_in_place = execution->input.address == execution->output.address;
     struct array from = lay_out(geometry, geometry->input_type, geometry->input_steps, is_in_place);
     struct array output = lay_out(geometry, geometry->output_type, geometry->output_steps, is_in_place),
@@ -158,8 +171,7 @@ void execute_plan(struct job *job, const void *data)
     for (int turn = 0; turn < geometry->rank; turn++) {
         int axis = type_is_complex(output.type) ? LAST_AXIS - turn : AXES - geometry->rank + turn;
         struct array to = turn == geometry->rank - 1 ? output : between;
-        run_sweep(job,
-                  (struct sweep){from, to, axis, .fourier = plan->axes[axis], .is_inverse = execution->is_inverse});
+        run_sweep(job, (struct sweep){from, to, axis, .fourier = plan->axes[axis], .is_inverse = is_inverse});
         from = to;
     }
 }

@@ -1,14 +1,14 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "libraries/cufft/call.h"
+#include "libraries/cufft/pieces.h"
 #include "libraries/services.h"
 
 /* A handle is a small number. PyTorch keeps up to 4,096 plans for each device. */
 enum { MOST_PLANS = 1 << 17 };
 static struct plan *_Atomic plans[MOST_PLANS];
 
-static struct plan *plan_at(cufftHandle handle)
+struct plan *plan_at(cufftHandle handle)
 {
     return handle > 0 && handle < MOST_PLANS ? plans[handle] : NULL;
 }
@@ -46,7 +46,7 @@ cufftResult cufft_cufftDestroy(cufftHandle handle)
     return CUFFT_SUCCESS;
 }
 
-static cufftResult choose_types(const struct cufft_call *call, struct geometry *geometry)
+cufftResult choose_types(const struct cufft_call *call, struct geometry *geometry)
 {
     static const struct {
         cufftType transform;
@@ -128,23 +128,40 @@ static cufftResult describe(const struct cufft_call *call, struct geometry *geom
     return read_steps(&call->output_layout, geometry, geometry->output_steps);
 }
 
-/* The work area is never touched. Its size is of the order that a GPU asks for. */
-static cufftResult give_work_size(const struct geometry *geometry, size_t *size)
+/* The work area is never touched. Its size is of the order that a GPU asks for. Each of a plan's GPUs has one. */
+static cufftResult give_work_size(const struct geometry *geometry, int gpus, size_t *sizes)
 {
-    size_t element = 2 * type_size(type_real(geometry->input_type));
-    return GIVE(size, (size_t)element_count(geometry) * element) ? CUFFT_SUCCESS : CUFFT_INVALID_VALUE;
+    REQUIRE(sizes, CUFFT_INVALID_VALUE);
+    gpus = MAXIMUM(gpus, 1);
+    for (int gpu = 0; gpu < gpus; gpu++)
+        sizes[gpu] = divide_rounding_up((size_t)element_count(geometry), gpus) * complex_size(geometry);
+    return CUFFT_SUCCESS;
+}
+
+static cufftResult describe_for(int gpus, const struct cufft_call *call, struct geometry *geometry)
+{
+    TRY(describe(call, geometry));
+    /* Only a batch keeps an advanced layout on several GPUs. */
+    geometry->is_packed |= gpus && members_of(geometry) == 1;
+    return gpus ? check_sharing(geometry, gpus) : CUFFT_SUCCESS;
+}
+
+static cufftResult estimate(int gpus, const struct cufft_call *call)
+{
+    struct geometry geometry;
+    TRY(describe_for(gpus, call, &geometry));
+    return give_work_size(&geometry, gpus, call->workSize.address);
 }
 
 cufftResult cufft_estimate(struct cufft_call *call)
 {
-    struct geometry geometry;
-    TRY(describe(call, &geometry));
-    return give_work_size(&geometry, call->workSize.address);
+    return estimate(0, call);
 }
 
 cufftResult cufft_measure(struct cufft_call *call)
 {
-    return plan_at(call->plan) ? cufft_estimate(call) : CUFFT_INVALID_PLAN;
+    const struct plan *plan = plan_at(call->plan);
+    return plan ? estimate(plan->gpu_count, call) : CUFFT_INVALID_PLAN;
 }
 
 cufftResult cufft_make(struct cufft_call *call)
@@ -152,9 +169,9 @@ cufftResult cufft_make(struct cufft_call *call)
     struct plan *plan = plan_at(call->plan);
     struct geometry geometry;
     REQUIRE(plan && !plan->geometry.rank, CUFFT_INVALID_PLAN);
-    TRY(describe(call, &geometry));
+    TRY(describe_for(plan->gpu_count, call, &geometry));
     plan->geometry = geometry;
-    return call->workSize.address ? give_work_size(&geometry, call->workSize.address) : CUFFT_SUCCESS;
+    return call->workSize.address ? cufft_cufftGetSize(call->plan, call->workSize.address) : CUFFT_SUCCESS;
 }
 
 cufftResult cufft_plan(struct cufft_call *call)
@@ -170,7 +187,7 @@ cufftResult cufft_plan(struct cufft_call *call)
 cufftResult cufft_cufftGetSize(cufftHandle handle, size_t *size)
 {
     const struct plan *plan = plan_at(handle);
-    return plan ? give_work_size(&plan->geometry, size) : CUFFT_INVALID_PLAN;
+    return plan ? give_work_size(&plan->geometry, plan->gpu_count, size) : CUFFT_INVALID_PLAN;
 }
 
 cufftResult cufft_cufftSetStream(cufftHandle handle, cudaStream_t stream)
@@ -193,26 +210,32 @@ cufftResult cufft_cufftSetAutoAllocation(cufftHandle handle, UNUSED int allocate
 
 cufftResult cufft_cufftXtSetWorkAreaPolicy(cufftHandle handle, UNUSED cufftXtWorkAreaPolicy policy, size_t *size)
 {
-    return size ? cufft_cufftGetSize(handle, size) : cufft_cufftSetWorkArea(handle, NULL);
+    const struct plan *plan = plan_at(handle);
+    REQUIRE(plan && !plan->gpu_count, CUFFT_INVALID_PLAN);
+    return size ? cufft_cufftGetSize(handle, size) : CUFFT_SUCCESS;
+}
+
+CUresult submit_execution(cudaStream_t stream, struct execution execution)
+{
+    execution.input.type = execution.plan->geometry.input_type;
+    execution.output.type = execution.plan->geometry.output_type;
+    execution.plan->references++;
+    return job_submit(stream, (struct submission){execute_plan, &execution, sizeof execution, 1,
+                                                  .waits = execution.output.place == ON_HOST, .release = release,
+                                                  .owned = execution.plan});
 }
 
 cufftResult cufft_execute(struct cufft_call *call)
 {
     struct plan *plan = plan_at(call->plan);
-    REQUIRE(plan && plan->geometry.rank, CUFFT_INVALID_PLAN);
-    cudaDataType input = plan->geometry.input_type, output = plan->geometry.output_type;
+    REQUIRE(plan && plan->geometry.rank && !plan->gpu_count, CUFFT_INVALID_PLAN);
+    const struct geometry *geometry = &plan->geometry;
     REQUIRE(call->input.address && call->output.address, CUFFT_INVALID_VALUE);
-    REQUIRE(input != output || call->direction == CUFFT_FORWARD || call->direction == CUFFT_INVERSE,
+    REQUIRE(is_real(geometry) || is_direction(call->direction), CUFFT_INVALID_VALUE);
+    REQUIRE(((uintptr_t)call->input.address | (uintptr_t)call->output.address) % complex_size(geometry) == 0,
             CUFFT_INVALID_VALUE);
-    REQUIRE(((uintptr_t)call->input.address | (uintptr_t)call->output.address) % (2 * type_size(type_real(input))) == 0,
-            CUFFT_INVALID_VALUE);
-    call->input.type = input;
-    call->output.type = output;
-    struct execution execution = {call->input, call->output, plan,
-                                  input == output ? call->direction == CUFFT_INVERSE : type_is_complex(input)};
-    plan->references++;
-    struct submission submission = {execute_plan, &execution, sizeof execution, 1, .release = release, .owned = plan};
-    return job_submit(plan->stream, submission) ? CUFFT_EXEC_FAILED : CUFFT_SUCCESS;
+    struct execution execution = {call->input, call->output, plan, members_of(geometry), call->direction};
+    return submit_execution(plan->stream, execution) ? CUFFT_EXEC_FAILED : CUFFT_SUCCESS;
 }
 
 static struct version version(void)
