@@ -2,7 +2,7 @@
 //
 // nvcc sees all of it. For OpenCL, a C++ compiler sees the part under HOST, and that gives the part under KERNELS to
 // the OpenCL runtime. The OpenCL program writes its result to the file that its argument names, and the CUDA program
-// fails unless it has the same.
+// fails unless it has the same. Without an argument, a program is only timed.
 #pragma once
 
 #ifdef __OPENCL_VERSION__
@@ -62,6 +62,8 @@ template <typename Launches> void measure(Launches launches)
 // The tolerance is relative to the larger of 1 and the expected value.
 template <typename Element> int agree(const char *path, Buffer<Element> buffer, size_t count, double tolerance = 0)
 {
+    if (!path)
+        return EXIT_SUCCESS;
     std::vector<Element> result = download(buffer, count), expected(count);
     FILE *file = fopen(path, WRITES_EXPECTED ? "w" : "r");
     REQUIRE_ZERO(!file);
