@@ -1,6 +1,6 @@
-"""What `cusim check` costs beside `cusim run`: time on the ten workloads, and time and memory as threads grow.
+"""What `cusim check` costs beside `cusim run`: time on the workloads, and time and memory as threads grow.
 
-Usage: bench/check_cost.py [FOLDER OF WORKLOADS]. It exits with 1 past any bound.
+Usage: bench/check_cost.py [WORKLOAD.cu ...]. It exits with 1 past any bound.
 """
 
 import sys

@@ -1,6 +1,6 @@
-"""What `cusim profile` costs beside `cusim run`: time on the ten workloads, and memory as accesses grow.
+"""What `cusim profile` costs beside `cusim run`: time on the workloads, and memory as accesses grow.
 
-Usage: bench/profile_cost.py [FOLDER OF WORKLOADS]. It exits with 1 past either bound.
+Usage: bench/profile_cost.py [WORKLOAD.cu ...]. It exits with 1 past either bound.
 """
 
 import sys

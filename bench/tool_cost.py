@@ -1,6 +1,5 @@
 """What one of cusim's tools costs beside `cusim run`."""
 
-import json
 import os
 import statistics
 import subprocess
@@ -9,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-CUSIM, PROGRAMS = ROOT / "build/bin/cusim", ROOT / "build/bench"
+CUSIM, PROGRAMS = ROOT / "build/bin/cusim", ROOT / "build/bench/tools"
+WORKLOADS = ROOT / "bench/speed/workloads"
 
 
 @dataclass
@@ -22,8 +22,9 @@ class Cost:
 def build(source: Path) -> Path:
     program = PROGRAMS / source.stem
     if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
-        PROGRAMS.mkdir(exist_ok=True)
-        subprocess.run([CUSIM, "run", "nvcc", "-arch=sm_90", "-O3", "-DFORM_CUDA", source, "-o", program], check=True)
+        PROGRAMS.mkdir(parents=True, exist_ok=True)
+        flags = ["-arch=sm_90", "-O2", "-std=c++17", f"-I{WORKLOADS.parent}"]
+        subprocess.run([CUSIM, "run", "nvcc", *flags, source, "-o", program], check=True)
     return program
 
 
@@ -41,15 +42,14 @@ def measure(command: list[str], program: Path, *arguments: int) -> Cost:
 
 def kernel_milliseconds(cost: Cost) -> float:
     """A workload times its own launches, after a warm-up, and prints the best."""
-    return float(next(json.loads(line)["ms"] for line in cost.output.splitlines() if line.startswith('{"ms"')))
+    return float(cost.output.split()[0])
 
 
 def compare_times(command: list[str]) -> float:
-    """On the workloads in the folder that the script was given."""
-    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT.parent / "shared/bench"
+    """On the sources that the script was given, or else on the workloads of `make bench`."""
     print(f"{'':14}{'run ms':>9}{'tool ms':>12}{'kernels':>9}{'all CPU':>9}{'run MB':>8}{'tool MB':>12}")
     kernels, wholes = [], []
-    for source in sorted(folder.glob("*.cu")):
+    for source in [Path(name) for name in sys.argv[1:]] or sorted(WORKLOADS.glob("*.cu")):
         plain, watched = (measure(words, build(source)) for words in (["run"], command))
         kernels.append(kernel_milliseconds(watched) / kernel_milliseconds(plain))
         wholes.append(watched.seconds / plain.seconds)
@@ -58,8 +58,6 @@ def compare_times(command: list[str]) -> float:
             f"{kernels[-1]:8.1f}x{wholes[-1]:8.1f}x{plain.megabytes:8.0f}{watched.megabytes:12.0f}",
             flush=True,
         )
-    if not kernels:
-        sys.exit(f"there are no workloads in {folder}")
     mean = statistics.geometric_mean(kernels)
     print(f"{'geometric mean':35}{mean:8.1f}x{statistics.geometric_mean(wholes):8.1f}x")
     return mean
