@@ -3,10 +3,10 @@
 #include "cli/outputs.h"
 #include "cli/paths.h"
 #include "cli/watch.h"
-#include "report/calls.h"
-#include "report/lines.h"
-#include "report/summary.h"
-#include "report/timeline.h"
+#include "report/trace/calls.h"
+#include "report/trace/lines.h"
+#include "report/trace/summary.h"
+#include "report/trace/timeline.h"
 
 enum { LINES, JSON, TIMELINE, OUTPUT_COUNT };
 

@@ -5,8 +5,8 @@
 #include "check/check.h"
 #include "profile/profile.h"
 #include "report/findings/inside.h"
-#include "report/inside.h"
 #include "report/profile/inside.h"
+#include "report/trace/inside.h"
 #include "stats/stats.h"
 #include "trace/trace.h"
 
@@ -21,7 +21,7 @@ void tools_subscribe(void)
     if (settings()->check.is_on && !settings()->forward)
         check_subscribe(findings_report_inside);
     if (settings()->trace.is_on)
-        trace_subscribe(report_inside);
+        trace_subscribe(trace_inside);
 }
 
 /* NVTX calls this in the library that NVTX_INJECTION64_PATH names. */

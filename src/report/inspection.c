@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "report/lines.h"
+#include "report/printable.h"
 
 #define KERNEL_ROW "    %9s  %6s  %5s  %8s  %-*s  "
 

@@ -10,7 +10,8 @@
 #include "base/file_advice.h"
 #include "base/message.h"
 #include "ptx/editing.h"
-#include "report/lines.h"
+#include "records/record.h"
+#include "report/printable.h"
 
 enum { READ_AT_ONCE = 64 << 10 };
 

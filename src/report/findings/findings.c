@@ -1,10 +1,10 @@
 #include "report/findings/findings.h"
-#include "base/pattern.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/pattern.h"
 #include "base/settings.h"
 #include "records/finding_kinds.h"
 #include "report/findings/suppressions.h"

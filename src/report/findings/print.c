@@ -8,6 +8,7 @@
 
 #include "base/user_file.h"
 #include "records/finding_kinds.h"
+#include "report/printable.h"
 #include "report/source.h"
 
 enum { LONGEST_QUOTE = 200 };
@@ -64,19 +65,12 @@ static void put_location(const struct printer *printer, const char *style, const
         put(printer, style, ":%" PRId64, record_number(site, "column"));
 }
 
-static bool continues_character(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
 static void put_quote(const struct printer *printer, const json_t *site)
 {
     char *line = user_file_line(record_string(site, "file"), record_number(site, "line"));
     if (!line)
         return;
-    size_t whole = strcspn(line, "\r\n"), length = MINIMUM(whole, LONGEST_QUOTE);
-    while (length && continues_character(line[length]))
-        length--;
+    size_t whole = strcspn(line, "\r\n"), length = length_of_start(line, LONGEST_QUOTE);
     put(printer, NULL, "%5" PRId64 " | %.*s%s", record_number(site, "line"), (int)length, line,
         length < whole ? "..." : "");
     end_line(printer);

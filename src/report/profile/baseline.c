@@ -6,7 +6,7 @@
 
 #include "base/file_advice.h"
 #include "base/user_file.h"
-#include "report/lines.h"
+#include "report/printable.h"
 #include "report/profile/metrics.h"
 #include "report/profile/units.h"
 

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/user_file.h"
+#include "report/printable.h"
 
 enum { LINES_AROUND = 4, LONGEST_LINE = 1000 };
 
@@ -21,10 +21,7 @@ static struct key key_of(int64_t line)
 
 static json_t *tidy(char *line)
 {
-    size_t length = MINIMUM(strcspn(line, "\r\n"), LONGEST_LINE);
-    while (length && (line[length] & 0xc0) == 0x80)
-        length--;
-    line[length] = '\0';
+    line[length_of_start(line, LONGEST_LINE)] = '\0';
     return record_text(line);
 }
 

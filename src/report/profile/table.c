@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/lines.h"
+#include "report/printable.h"
 #include "report/profile/forms.h"
 #include "report/profile/metrics.h"
 #include "report/profile/units.h"
@@ -32,9 +32,7 @@ static const struct column {
 static void append_name(struct text *text, const json_t *kernel)
 {
     const char *name = record_string(kernel, "name");
-    size_t length = strnlen(name, LONGEST_NAME);
-    while ((name[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = length_of_start(name, LONGEST_NAME);
     char start[LONGEST_NAME + 1] = "";
     memcpy(start, name, length);
     line_append(text, start);

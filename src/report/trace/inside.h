@@ -3,4 +3,4 @@
 #include "records/record.h"
 
 /* From any thread. */
-void report_inside(json_t *record);
+void trace_inside(json_t *record);

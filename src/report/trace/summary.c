@@ -1,10 +1,10 @@
-#include "report/summary.h"
+#include "report/trace/summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/lines.h"
+#include "report/printable.h"
 
 struct row {
     const char *name;

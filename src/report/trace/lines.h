@@ -5,5 +5,3 @@
 
 /* Appends the line. It says whose it is, unless that is the main thread of the process `first`. */
 void line_of_call(struct text *text, const json_t *call, int64_t first);
-/* Appends text from the program, in which no control character stays one. */
-void line_append(struct text *text, const char *string);

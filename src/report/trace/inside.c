@@ -1,4 +1,4 @@
-#include "report/inside.h"
+#include "report/trace/inside.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,8 +11,8 @@
 #include "base/message.h"
 #include "base/settings.h"
 #include "records/channel.h"
-#include "report/calls.h"
-#include "report/lines.h"
+#include "report/trace/calls.h"
+#include "report/trace/lines.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct calls calls;
@@ -83,7 +83,7 @@ static void start(void)
     pthread_atfork(lock, unlock, unlock);
 }
 
-void report_inside(json_t *record)
+void trace_inside(json_t *record)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);

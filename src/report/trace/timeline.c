@@ -1,12 +1,12 @@
 /* A host thread is the track of its own number. Streams, and the lanes in which graphs run, are threads with numbers
  * beyond any of the kernel's. A slice is written when it ends, from the records that were kept about it. */
-#include "report/timeline.h"
-
-#include "base/clock.h"
+#include "report/trace/timeline.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <string.h>
+
+#include "base/clock.h"
 
 enum { FIRST_LANE = 1 << 22, LANES_OF_DEVICE = 1 << 16, FIRST_STREAM = 1 << 24 };
 

@@ -1,21 +1,11 @@
-#include "report/lines.h"
+#include "report/trace/lines.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-void line_append(struct text *text, const char *string)
-{
-    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
-        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-            text_format(text, "\\u%04x", *++at);
-        else if (*at < ' ' || *at == 0x7f)
-            text_format(text, "\\x%02x", *at);
-        else
-            text_append(text, (const char *)at, 1);
-    }
-}
+#include "report/printable.h"
 
 static void append_value(struct text *text, json_t *value);
 

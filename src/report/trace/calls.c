@@ -1,4 +1,4 @@
-#include "report/calls.h"
+#include "report/trace/calls.h"
 
 #include <inttypes.h>
 #include <stdio.h>
