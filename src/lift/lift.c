@@ -93,7 +93,7 @@ static void lift_module(void *data)
     struct cubin_resources resources = cubin_resources(reader->arena, &module.cubin);
     LIST(struct cubin_kernel) wanted = {0};
     FOR_EACH (kernel, resources.kernels)
-        if (!options->is_wanted || options->is_wanted(kernel.name, options->context))
+        if (!options->is_wanted || options->is_wanted(kernel.name))
             APPEND(reader->arena, wanted, kernel);
     module_load(&module, wanted.items, wanted.count);
     variables_declare(&module, &job->variables);

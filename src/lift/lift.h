@@ -12,8 +12,7 @@ enum { LIFT_SPARE_STACK = 4096, LIFT_LARGEST_STACK = 512 << 10 };
 struct lift_options {
     lift_decoder *decode; /* Called at most once, and only if there is code to lift. */
     /* Which kernels to lift, by mangled name. NULL: all. */
-    bool (*is_wanted)(const char *name, void *context);
-    void *context;
+    bool (*is_wanted)(const char *name);
     uint32_t target;      /* The module's `.target`, 90 for sm_90. 0: the oldest that has the instructions it needs. */
     uint32_t spare_stack; /* Beyond the known frames, where the cubin does not tell how deep calls go. */
 };

@@ -104,11 +104,6 @@ static const struct module_image *choose_cubin(const struct module *module, uint
     return best;
 }
 
-static bool is_wanted(const char *name, UNUSED void *context)
-{
-    return kernel_is_chosen(name);
-}
-
 static bool has_chosen_kernel(const struct module_image *image)
 {
     FOR_EACH (kernel, image->resources.kernels)
@@ -151,8 +146,10 @@ static void lift_machine_code(struct lifting *lifting, const struct module *modu
     }
     if (lifting->pattern && !has_chosen_kernel(image))
         return;
-    struct lift_options options = {
-        .decode = run_nvdisasm, .is_wanted = is_wanted, .target = lifting->target, .spare_stack = lifting->spare_stack};
+    struct lift_options options = {.decode = run_nvdisasm,
+                                   .is_wanted = kernel_is_chosen,
+                                   .target = lifting->target,
+                                   .spare_stack = lifting->spare_stack};
     struct lift_result lifted = {0};
     struct text log = {0};
     if (lift_cubin(image->bytes.start, image->bytes.size, &options, &lifted, &log))
