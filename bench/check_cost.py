@@ -7,7 +7,7 @@ import sys
 
 from tool_cost import ROOT, build, compare_times, measure
 
-CHECK = ["check", "--ignore", "leak"]  # The workloads free nothing.
+CHECK = ["check", "--suppressions", str(ROOT / "bench/workloads.suppressions")]
 MOST_RATIO, MOST_MEMORY, MOST_GROWTH = 40, 8, 15
 THREADS = [400_000, 4_000_000, 40_000_000]
 BYTES_EACH = 8
