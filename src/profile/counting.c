@@ -75,6 +75,14 @@ ALWAYS_INLINE bool are_adjacent(const uint64_t addresses[WARP_SIZE], uint32_t si
     return !strays;
 }
 
+ALWAYS_INLINE bool are_all_at(const uint64_t addresses[WARP_SIZE], uint32_t active, uint64_t address)
+{
+    uint64_t strays = 0;
+    FOR_ALL_LANES (lane)
+        strays |= (addresses[lane] ^ address) & (int64_t)lane_mask(active, lane);
+    return !strays;
+}
+
 ALWAYS_INLINE const struct footprint *find_footprint(const struct probed_access *access, const uint64_t *restrict bases,
                                                      uint32_t active, struct access_counts *restrict counts)
 {
@@ -93,6 +101,8 @@ ALWAYS_INLINE const struct footprint *find_footprint(const struct probed_access 
         align_addresses(access, bases, size, addresses);
         if (active == ALL_LANES && are_adjacent(addresses, size))
             footprint_of_range(addresses[0], WARP_SIZE * size, footprint);
+        else if (are_all_at(addresses, active, addresses[__builtin_ctz(active)]))
+            footprint_of_range(addresses[__builtin_ctz(active)], size, footprint);
         else
             footprint_of_lanes(addresses, active, size, footprint);
     } else {
