@@ -54,9 +54,8 @@ static uint32_t choose_target(const char *nvcc, uint32_t architecture)
 }
 
 /* nvcc's intermediate files go there too. */
-static int build_in_temporary_folder(word_list command)
+static int build_in(struct temporary_folder folder, word_list command)
 {
-    struct temporary_folder folder = temporary_folder_make();
     const char *output = FORMAT("%s/program", folder.path), *former = FORMAT("%s", variable("TMPDIR"));
     ADD_WORD(command, "-o");
     ADD_WORD(command, output);
@@ -65,9 +64,7 @@ static int build_in_temporary_folder(word_list command)
     set_variable("TMPDIR", folder.path);
     int status = run_child(command.items, STDERR_FILENO);
     *former ? set_variable("TMPDIR", former) : (void)unsetenv("TMPDIR");
-    int program = status ? -1 : open(output, O_RDONLY | O_CLOEXEC);
-    temporary_folder_remove(folder);
-    return program;
+    return status ? -1 : open(output, O_RDONLY | O_CLOEXEC);
 }
 
 int compile(const char *libraries, const char *source, uint32_t architecture, word_list flags)
@@ -81,6 +78,8 @@ int compile(const char *libraries, const char *source, uint32_t architecture, wo
         fail(STATUS_USAGE, "nvcc would let a shell interpret the $, ` or \" in the path of %s. Rename or move it",
              source);
     const char *nvcc = require_nvcc(libraries);
+    /* First, since nvcc cannot even list its targets with a bad TMPDIR. */
+    struct temporary_folder folder = temporary_folder_make();
 
     word_list command = {0};
     ADD_WORD(command, FORMAT("%s/bin/nvcc", libraries));
@@ -89,7 +88,8 @@ int compile(const char *libraries, const char *source, uint32_t architecture, wo
         ADD_WORD(command, FORMAT("-arch=sm_%u", choose_target(nvcc, architecture)));
     FOR_EACH (flag, flags)
         ADD_WORD(command, flag);
-    int program = build_in_temporary_folder(command);
+    int program = build_in(folder, command);
+    temporary_folder_remove(folder);
     if (program < 0 && !find_host_compiler())
         fail(STATUS_FAILED, "nvcc could not build %s without a C++ compiler. " HOST_COMPILER_ADVICE, source);
     if (program < 0)

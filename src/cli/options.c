@@ -115,6 +115,9 @@ static void check_settings(struct invocation *invocation)
 {
     if (settings()->error)
         fail(STATUS_USAGE, "%s", settings()->error);
+    unsigned long long memory = settings()->memory;
+    if (memory && memory < 1024)
+        complain("each GPU has only %llu bytes. For gigabytes, write --memory %lluG", memory, memory);
     const char *device = settings()->device;
     struct text error = {0};
     if (!model_load(device, &invocation->model, &error))

@@ -87,6 +87,14 @@ def test_a_bad_variable_is_refused_unless_a_flag_replaces_it():
     assert run(CUSIM, "run", "--engine", "jit", "true", variables={"CUSIM_ENGINE": "gpu"}).status == 0
 
 
+def test_a_size_that_lacks_its_unit_is_pointed_out():
+    assert "--memory 8G" in run(CUSIM, "run", "--memory", "8", "true").message
+
+
+def test_a_bad_folder_for_temporary_files_is_named(tmp_path):
+    assert "Set TMPDIR" in run(CUSIM, "run", ANSWER, variables={"TMPDIR": str(tmp_path / "absent")}).message
+
+
 def test_a_switch_can_be_turned_off():
     assert "libcusim_redirect" in run(CUSIM, "env").output
     assert "libcusim_redirect" not in run(CUSIM, "env", "--redirect=0").output

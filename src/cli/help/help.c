@@ -14,8 +14,9 @@ static void print_rows(const char *title, row_list rows)
 
 static void print_settings(void)
 {
-    print_rows("Options, each also a variable (--device is CUSIM_DEVICE). Defaults are in parentheses:",
-               shared_options());
+    print_rows(
+        "Options, each also a variable (--device is CUSIM_DEVICE). Defaults are in parentheses; =0 turns a switch off:",
+        shared_options());
     print_rows("Other variables:", other_variables());
 }
 

@@ -55,6 +55,7 @@ void print_man_page(void)
     puts(".SH EXIT STATUS\nThe program's own, unless it never started or a command's section says otherwise.");
     print_item(FORMAT("%d", STATUS_FAILED), "FILE.cu did not build, or the command failed.");
     print_item(FORMAT("%d", STATUS_USAGE), "A mistake in the command line, a variable or a file that they name.");
+    print_item(FORMAT("%d", STATUS_TIMED_OUT), "The run took longer than --timeout.");
     print_item(FORMAT("%d", STATUS_CANNOT_RUN), "The program cannot be executed.");
     print_item(FORMAT("%d", STATUS_NOT_FOUND), "The program, or nvcc, was not found.");
     puts(".SH SEE ALSO\nThe manual is in\n.I share/doc/cusim\nbeside the command's folder.");
