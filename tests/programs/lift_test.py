@@ -27,6 +27,13 @@ def test_original_ptx_is_given_back(files, tmp_path, name):
     assert_assembles(tmp_path / "out.ptx")
 
 
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_standard_output_may_be_named_and_loses_nothing(files, tmp_path, name):
+    run("sh", "-c", f'echo before > log; "$0" lift "$1" -o {name} >> log', CUSIM, files / "kernels.o", folder=tmp_path)
+    assert (tmp_path / "log").read_text() == "before\n" + run(CUSIM, "lift", files / "kernels.o").output
+    assert ".entry" in (tmp_path / "log").read_text()
+
+
 def test_without_a_path_it_goes_to_standard_output(files):
     assert run(CUSIM, "lift", files / "kernels.ptx").output == (files / "kernels.ptx").read_text()
 
