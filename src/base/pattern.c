@@ -79,8 +79,9 @@ bool source_is_of_library(const char *file)
     /* Projects have such names too, so they count only for a file that is not here: the program was built elsewhere,
      * or NVRTC holds the header in itself. */
     static const char *const likely[] = {
-        "*/bin/..*/include/*", "*/targets/*-linux/include/*", "*/cuda/include/*", "*/cuda-[0-9]*/include/*",
-        "*_intrinsics.hpp",    "*_atomic_functions.hpp",
+        "*/bin/..*/include/*",     "*/targets/*-linux/include/*", "*/cuda/include/*",
+        "*/cuda-[0-9]*/include/*", "*/cuda_runtime*.h",           "*/crt/*.h",
+        "*_intrinsics.hpp",        "*_atomic_functions.hpp",
     };
     if (path_matches_any(certain, COUNT_OF(certain), file))
         return true;

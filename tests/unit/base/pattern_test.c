@@ -34,6 +34,7 @@ TEST(a_file_that_is_not_here_is_judged_by_its_name)
 {
     assert_true(source_is_of_library("/absent/toolkit/bin/../include/cuda_fp16.hpp"));
     assert_true(source_is_of_library("/absent/lib/python3.13/site-packages/nvidia/cu13/include/cuda_fp16.hpp"));
+    assert_true(source_is_of_library("/absent/toolkit/include/cuda_runtime.h"));
     assert_false(source_is_of_library("/absent/home/nvidia/solver/include/kernels.cuh"));
 }
 
