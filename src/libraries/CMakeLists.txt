@@ -8,7 +8,8 @@ foreach(name ${names})
          ${generated}/${name}/descriptions.inc ${generated}/${name}/entry_points.c ${generated}/${name}/front.c)
 endforeach()
 
-file(GLOB inputs CONFIGURE_DEPENDS ../api/generator/*.py ../api/cu*/* ../api/cu*_types.h ../api/arguments.txt)
+file(GLOB inputs CONFIGURE_DEPENDS ../api/generator/*.py ../api/cu*/*.* ../api/cu*/*/*.txt ../api/cu*_types.h
+     ../api/arguments.txt)
 add_custom_command(
     OUTPUT ${generated}/stamp
     BYPRODUCTS ${outputs}

@@ -88,10 +88,11 @@ void *job_peek(struct job *job, const struct operand *operand, int64_t count, en
     uint64_t address = (uintptr_t)operand->address, size;
     if (__builtin_mul_overflow(count, type_size(operand->type), &size) || size > INT64_MAX)
         size = INT64_MAX;
-    /* Where an array begins was checked in the call, but not always where it ends. */
-    if (operand->place == ON_HOST && count > 1 && !cusim_host_can_access(operand->address, size, access & WRITES))
-        job_fail(job, "needs %" PRIu64 " bytes of `%s` at %p, and the host's memory ends before that. Check the sizes",
-                 size, operand->name, operand->address);
+    if (operand->place == ON_HOST && count && !cusim_host_can_access(operand->address, size, access & WRITES))
+        job_fail(job, "needs %" PRIu64 " bytes of `%s` at %p, %s", size, operand->name, operand->address,
+                 cusim_host_can_access(operand->address, 1, false)
+                     ? "and the host's memory ends before that. Check the sizes"
+                     : "where the host has no memory. It takes a host pointer there");
     if (operand->place != ON_DEVICE || !count)
         return operand->place == IN_COPY ? (void *)operand->copy : operand->address;
     struct extent extent;
@@ -147,6 +148,14 @@ number job_scalar(struct job *job, const struct operand *operand)
 void job_give(struct job *job, const struct operand *operand, number value)
 {
     store(operand->type, job_array(job, operand, 1, WRITES), 0, value);
+}
+
+void job_bequeath(struct job *job, struct arena *heir)
+{
+    arena_release(heir);
+    *heir = job->arena;
+    job->arena = (struct arena){.escape = heir->escape};
+    heir->escape = NULL;
 }
 
 struct spread {
@@ -217,7 +226,8 @@ struct parcel {
 void job_choose_member(struct job *job, struct operand *operand)
 {
     if (operand->is_list && operand->address) {
-        struct operand entry = {(void **)operand->address + job->member, operand->name, .type = CUDA_R_64U};
+        struct operand entry = {(void **)operand->address + job->member, operand->name, CUDA_R_64U,
+                                .place = operand->place};
         operand->address = *(void **)job_array(job, &entry, 1, READS);
     } else if (operand->address) {
         uint64_t offset = (uint64_t)job->member * operand->stride * type_size(operand->type);
@@ -267,10 +277,10 @@ static void run_directly(struct job *job, UNUSED int64_t index, const void *data
     submission->body(job, submission->call);
 }
 
-bool job_run_here(void (*body)(struct job *job, const void *call), const void *call)
+CUresult job_run_here(void (*body)(struct job *job, const void *call), const void *call)
 {
     _Atomic CUresult fault = CUDA_SUCCESS;
     struct job model = {.run = &(struct computation_run){.function = library_function}, .threads = 1, .fault = &fault};
     take_turns(&(struct spread){model, run_directly, &(struct submission){.body = body, .call = call}, 1, 0});
-    return !fault;
+    return fault;
 }

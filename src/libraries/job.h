@@ -53,8 +53,8 @@ struct submission {
 };
 
 CUresult job_submit(CUstream stream, struct submission submission);
-/* Runs a body at once on this thread, without CUDA. Its operands are in host memory. False if memory ran out. */
-bool job_run_here(void (*body)(struct job *job, const void *call), const void *call);
+/* Runs a body at once on this thread, without CUDA. Its operands are in host memory. */
+CUresult job_run_here(void (*body)(struct job *job, const void *call), const void *call);
 
 enum access { READS = 1, WRITES = 2, UPDATES = READS | WRITES };
 
@@ -72,6 +72,9 @@ void *job_array(struct job *job, const struct operand *operand, int64_t count, e
 void *job_peek(struct job *job, const struct operand *operand, int64_t count, enum access access);
 number job_scalar(struct job *job, const struct operand *operand);
 void job_give(struct job *job, const struct operand *operand, number value);
+
+/* Moves all that the job has allocated into an arena that outlives it, in place of what that held. */
+void job_bequeath(struct job *job, struct arena *heir);
 
 /* Makes the device fail as a kernel's bad address does. The text completes "cublasSgemm ". */
 PRINTF_LIKE(2, 3) _Noreturn void job_fail(struct job *job, const char *format, ...);

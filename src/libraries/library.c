@@ -13,6 +13,7 @@ static void *handles, *reported_gaps; /* Trees of addresses. */
 
 struct header {
     const void *kind;
+    void (*finish)(void *handle);
     _Atomic size_t references;
     _Alignas(max_align_t) char body[];
 };
@@ -99,8 +100,17 @@ void handle_keep(void *handle)
 
 void handle_release(void *handle)
 {
-    if (!--header_of(handle)->references)
-        free(header_of(handle));
+    struct header *header = header_of(handle);
+    if (--header->references)
+        return;
+    if (header->finish)
+        header->finish(handle);
+    free(header);
+}
+
+void handle_set_finisher(void *handle, void (*finish)(void *handle))
+{
+    header_of(handle)->finish = finish;
 }
 
 static struct header *find(const void *kind, const void *handle)

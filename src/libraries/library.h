@@ -51,3 +51,5 @@ bool handle_destroy(const void *kind, const void *handle);
 /* For queued work that uses a handle's memory, which the program may destroy before that work has run. */
 void handle_keep(void *handle);
 void handle_release(void *handle);
+/* For a handle that owns more than its own memory. */
+void handle_set_finisher(void *handle, void (*finish)(void *handle));

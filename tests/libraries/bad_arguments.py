@@ -3,6 +3,7 @@
 Each function has a process of its own, since a bad address makes the device fail for good.
 """
 
+import functools
 import os
 import re
 import sys
@@ -12,10 +13,35 @@ from random import Random
 
 import bindings
 import numpy as np
-from bindings import as_argument, cublas, cuda, cufft, curand, cusolver, cusparse, managed
+from bindings import as_argument, cublas, cuda, cufft, curand, cusolver, cusolverrf, cusolversp, cusparse, managed
 
 GENERATED = Path(os.environ["CUSIM_BUILD"], "src/libraries/generated")
 ROOM = 4096
+
+
+def identity():
+    """The values, offsets and columns of a sparse matrix of order 3."""
+    return managed(np.ones(3)), managed(range(4), np.int32), managed(range(3), np.int32)
+
+
+def factored(method, place):
+    handle, info = cusolversp.new("Create"), cusolversp.new(f"CreateCsr{method}Info{place}")
+    sizes, general, arrays = (3,) * (3 if method == "qr" else 2), cusparse.new("CreateMatDescr"), identity()
+    head, room = (handle, *sizes, general, *arrays), managed(np.zeros(ROOM))
+    cusolversp.call(f"Xcsr{method}Analysis{place}", *head[:-3], *arrays[1:], info)
+    cusolversp.call(f"Dcsr{method}BufferInfo{place}", *head, info, room, room)
+    if method == "qr":
+        cusolversp.call(f"DcsrqrSetup{place}", *head, c_double(0), info)
+        head = (handle, *sizes, None, None)
+    cusolversp.call(f"Dcsr{method}Factor{place}", *head, info, *[c_double(1)] * (method == "lu"), room)
+    return info
+
+
+def series():
+    handle, (values, offsets, columns) = cusolverrf.new("Create"), identity()
+    cusolverrf.SetupHost(3, *(3, offsets, columns, values) * 3, columns, columns, handle)
+    cusolverrf.Analyze(handle)
+    return handle
 
 
 def objects(memory):
@@ -26,6 +52,13 @@ def objects(memory):
         "cufftHandle": lambda: cufft.new("Plan1d", 4, 0x29, 1),
         "curandGenerator_t": lambda: curand.new("CreateGenerator", 161),
         "cusolverDnHandle_t": lambda: cusolver.new("Create"),
+        "cusolverSpHandle_t": lambda: cusolversp.new("Create"),
+        "cusolverRfHandle_t": series,
+        **{
+            f"csr{method}Info{place}_t": functools.partial(factored, method, place)
+            for method in ("lu", "qr", "chol")
+            for place in ("", "Host")
+        },
         "(syevj|gesvdj)Info_t": lambda: cusolver.new("CreateSyevjInfo"),
         "cusparseHandle_t": lambda: cusparse.new("Create"),
         "cusparseMatDescr_t": lambda: cusparse.new("CreateMatDescr"),
@@ -57,7 +90,7 @@ def draw(random, parameter, memory):
 def misuse(function, parameters, calls):
     random, memory = Random(repr(parameters)), managed(np.zeros(ROOM, np.int32))
     for _ in range(calls):
-        memory[:] = random.choice([0, 0, 1])
+        memory[:] = random.choice([0, 0, 1, np.minimum(np.arange(ROOM), 3)])
         function(*(as_argument(draw(random, parameter, memory)) for parameter in parameters))
         if cuda.status("DeviceSynchronize"):
             return

@@ -49,6 +49,7 @@ cuda = Library("libcudart.so.13", "cuda")
 cublas, cublaslt = Library("libcublas.so.13", "cublas"), Library("libcublasLt.so.13", "cublasLt")
 cufft, curand = Library("libcufft.so.12", "cufft"), Library("libcurand.so.10", "curand")
 cusparse, cusolver = Library("libcusparse.so.12", "cusparse"), Library("libcusolver.so.12", "cusolverDn")
+cusolversp, cusolverrf = (Library("libcusolver.so.12", prefix) for prefix in ("cusolverSp", "cusolverRf"))
 
 
 def managed(values, dtype=None, order="F"):

@@ -34,7 +34,7 @@ for version in {majors}:
         ("cublaslt", "cublasLtLoggerOpenFile", 15),
         ("cufft", "cufftXtSetCallback", 16),
         ("cusparse", "cusparseHpruneDense2csr", 10),
-        ("cusolver", "cusolverSpCreate", 9),
+        ("cusolver", "cusolverDnLoggerOpenFile", 9),
     ],
 )
 def test_a_gap_says_its_name_once(library, function, status):

@@ -35,16 +35,29 @@ ELEMENTS = {
 LETTERS = {"trans": "NTC", "transb": "NTC", "uplo": "LU", "side": "LR", "diag": "NU"}
 
 
+def home(interface: str, function: Function) -> str:
+    """The folder with a family's fields.txt and call.h. That of PART/NAME lies within the library's."""
+    return f"{interface}/{function.row.detail.split()[0]}".rpartition("/")[0]
+
+
+def call_type(folder: str) -> str:
+    return f"struct {folder.replace('/', '_')}_call"
+
+
+def homes(library: Library) -> list[str]:
+    return sorted({home(library.interface.name, f) for f in library.functions.values() if f.row.kind == "family"})
+
+
 @cache
-def renamings(interface: str) -> list[list[str]]:
+def renamings(folder: str) -> list[list[str]]:
     """Rows of PARAMETER FIELD, then perhaps the field's value in a function without such a parameter."""
-    path = API_FOLDER / interface / "fields.txt"
+    path = API_FOLDER / folder / "fields.txt"
     lines = path.read_text().splitlines() if path.exists() else []
     return [words for line in lines if (words := line.partition("#")[0].split())]
 
 
 def field_name(interface: str, function: Function, parameter: str) -> str:
-    for pattern, field, *_ in renamings(interface):
+    for pattern, field, *_ in renamings(home(interface, function)):
         subject = f"{function.symbol.removeprefix(interface)}.{parameter}" if r"\." in pattern else parameter
         if match := re.fullmatch(pattern, subject):
             return match.expand(field)
@@ -64,7 +77,8 @@ def initializers(field: str, parameter: Parameter, operator: str = "") -> Iterat
     if field == "-":
         return
     if data_type is None or element == spelling:
-        yield f".{field} = {parameter.name}"
+        name, is_complex = parameter.name, "Complex" in spelling
+        yield f".{field} = __builtin_complex({name}.x, {name}.y)" if is_complex else f".{field} = {name}"
         return
     yield f'.{field}.address = (void *){operator}{parameter.name}, .{field}.name = "{parameter.name}"'
     if data_type:
@@ -85,7 +99,8 @@ def implicit_initializers(field: str, parameter: Parameter) -> Iterator[str]:
 
 def implementation(library: Library, function: Function) -> str:
     row = function.row
-    return f"{library.interface.name}_{row.detail.split()[0] if row.kind in ('as', 'family') else row.symbol}"
+    name = row.detail.split()[0] if row.kind in ("as", "family") else row.symbol
+    return f"{library.interface.name}_{name.replace('/', '_')}"
 
 
 def work(library: Library, function: Function) -> str:
@@ -103,15 +118,15 @@ def work(library: Library, function: Function) -> str:
     if row.kind != "family":
         return f"{implementation(library, function)}({prototype.arguments()})"
     given = {field_name(interface.name, function, parameter.name): parameter for parameter in prototype.parameters}
-    is_implicit = has_implicit_handle(function)
+    folder, is_implicit = home(interface.name, function), has_implicit_handle(function)
     spell = implicit_initializers if is_implicit else initializers
     fields = [text for field, parameter in given.items() for text in spell(field, parameter)]
-    fields += (f".{rule[1]} = {rule[2]}" for rule in renamings(interface.name) if rule[2:] and rule[1] not in given)
+    fields += (f".{rule[1]} = {rule[2]}" for rule in renamings(folder) if rule[2:] and rule[1] not in given)
     fields += (f".{constant}" for constant in row.detail.split()[1:])
     has_value = is_implicit and prototype.result != "void"
     if has_value:
         fields += spell("result", Parameter(f"{prototype.result} *", "result"))
-    body, call = implementation(library, function), f"&(struct {interface.name}_call){{{', '.join(fields)}}}"
+    body, call = implementation(library, function), f"&({call_type(folder)}){{{', '.join(fields)}}}"
     if not is_implicit:
         return f"{body}({call})"
     run = f"cublas_run_implicitly({body}, {call})"
@@ -122,14 +137,14 @@ def header(library: Library) -> Iterator[str]:
     name, status_type = library.interface.name, library.interface.status_type
     yield "#pragma once"
     yield from emit.includes(library)
-    yield f"struct {name}_call;"
+    yield from (f"{call_type(folder)};" for folder in homes(library))
     declarations = {}
     for function in library.functions.values():
         row, prototype, body = function.row, function.prototype, implementation(library, function)
         if row.needs not in ("-", "release"):
             declarations[row.needs] = f"{status_type} {name}_require_{row.needs}(const void *{row.needs});"
         if row.kind == "family":
-            declarations[body] = f"{status_type} {body}(struct {name}_call *call);"
+            declarations[body] = f"{status_type} {body}({call_type(home(name, function))} *call);"
         elif row.kind not in ("gap", "as", "ignored"):
             types = ", ".join(parameter.type for parameter in prototype.parameters) or "void"
             declarations[body] = f"{prototype.result} {body}({types});"
@@ -140,8 +155,7 @@ def entry_points(library: Library) -> Iterator[str]:
     name = library.interface.name
     yield f'#include "api/{name}.h"\n#include "fronts/entry.h"\n#include "libraries/library.h"'
     yield '#include "descriptions.inc"'
-    if any(function.row.kind == "family" for function in library.functions.values()):
-        yield f'#include "libraries/{name}/call.h"'
+    yield from (f'#include "libraries/{folder}/call.h"' for folder in homes(library))
     for function in library.functions.values():
         row, prototype, expression = function.row, function.prototype, work(library, function)
         addresses = "".join(f"&{parameter.name}, " for parameter in prototype.parameters)

@@ -164,7 +164,7 @@ curandStatus_t curand_generate(struct curand_call *call)
     generator->options.offset += call->count / generator->options.dimensions;
     if (generator->is_on_host) {
         REQUIRE(operand_on_host(&call->output, call->count), CURAND_STATUS_LAUNCH_FAILURE);
-        return job_run_here(fill_with_distribution, call) ? CURAND_STATUS_SUCCESS : CURAND_STATUS_ALLOCATION_FAILED;
+        return job_run_here(fill_with_distribution, call) ? CURAND_STATUS_ALLOCATION_FAILED : CURAND_STATUS_SUCCESS;
     }
     call->sequence->references++;
     struct submission submission = {fill_with_distribution, call, sizeof *call, 1, .release = release,

@@ -71,7 +71,7 @@ curandStatus_t curand_curandCreatePoissonDistribution(double mean, curandDiscret
     REQUIRE(!cusim_require_context(), CURAND_STATUS_INITIALIZATION_FAILED);
     CUdeviceptr address = 0;
     CUresult status;
-    if (!job_run_here(upload, &(struct upload){mean, &address, &status}) || status) {
+    if (job_run_here(upload, &(struct upload){mean, &address, &status}) || status) {
         cuMemFree_v2(address);
         return CURAND_STATUS_ALLOCATION_FAILED;
     }

@@ -1,42 +1,10 @@
-/* cuSPARSE's descriptors, the arguments of its families, and sparse matrices as their bodies see them. */
+/* cuSPARSE's handles and analyses, and the arguments of its families. */
 #pragma once
-#include "api/cusparse.h"
-#include "libraries/matrix.h"
+#include "libraries/cusparse/entries.h"
 
 struct cusparseContext {
     cudaStream_t stream;
     cusparsePointerMode_t pointer_mode;
-};
-
-struct cusparseMatDescr {
-    cusparseMatrixType_t type;
-    cusparseFillMode_t fill;
-    cusparseDiagType_t diagonal;
-    cusparseIndexBase_t base;
-};
-
-/* `majors` holds offsets, or for COO the rows. A vector is one column in COO, and has no minors. The sizes are in
- * elements for every format, and `count` is the length of `values`, with any padding. */
-struct cusparseSpMatDescr {
-    cusparseFormat_t format;
-    int64_t rows, columns, count;
-    struct operand majors, minors, values;
-    cusparseIndexBase_t base;
-    cusparseFillMode_t fill;
-    cusparseDiagType_t diagonal;
-    int members;
-    int64_t block_rows, block_columns; /* In Sliced ELL, a block is a slice. */
-    cusparseOrder_t block_order;
-    int64_t width;    /* The values in each row of Blocked ELL. */
-    int64_t nonzeros; /* Of Sliced ELL. */
-};
-
-/* A vector is one column. */
-struct cusparseDnMatDescr {
-    int64_t rows, columns;
-    struct operand values;
-    cusparseOrder_t order;
-    int members;
 };
 
 /* What SpGEMM, the triangular solvers and the incomplete factorizations keep between their steps. */
@@ -120,34 +88,6 @@ cusparseStatus_t take_scalar(const struct cusparse_call *call, struct operand *s
 /* The bodies for Y = alpha op(A) op(X) + beta Y, and for op(A) Y = alpha op(X). */
 void multiply_sparse(struct job *job, const void *data);
 void solve_sparse(struct job *job, const void *data);
-
-/* A matrix's entries in their stored order, counted from 0. All lie within it. */
-struct entries {
-    int64_t rows, columns, count;
-    int32_t *row_of, *column_of;
-    struct matrix values;
-};
-
-enum { PADDING = -1 };
-
-/* Where each of the stored values lies, without those values. The column of one that only pads is PADDING. */
-struct entries job_pattern(struct job *job, const struct cusparseSpMatDescr *matrix);
-/* With no access, the values are left out. Those of a format with padding can only be read. */
-struct entries job_entries(struct job *job, const struct cusparseSpMatDescr *matrix, int operation, enum access access);
-struct matrix job_dense(struct job *job, const struct cusparseDnMatDescr *matrix, enum access access);
-/* Writes them, in the order that the matrix's format wants. Arrays whose address is null are left out. */
-void job_give_entries(struct job *job, const struct cusparseSpMatDescr *matrix, struct entries entries);
-
-/* The places in a list of keys, sorted by key and otherwise in their former order. Those of key i begin at starts[i].
- */
-struct grouping {
-    int64_t *starts, *places;
-};
-
-/* `former` is NULL for the list's own order. */
-struct grouping group_by(struct job *job, const int32_t *keys, int64_t count, int64_t key_count, const int64_t *former);
-
-struct grouping sort_by_rows(struct job *job, struct entries entries);
 
 /* Notes in the analysis the first row whose diagonal entry is missing or, if the entries have values, is 0. */
 void note_zero_pivot(struct job *job, const struct cusparse_call *call, struct entries entries);

@@ -23,6 +23,11 @@ cusparseStatus_t cusparse_require_dense(const void *dense)
     return valid_if(handle_is(&dense_kind, dense));
 }
 
+bool is_description(const void *description)
+{
+    return handle_is(&description_kind, description);
+}
+
 static cusparseStatus_t check_sides(int64_t rows, int64_t columns)
 {
     if (rows < INT32_MAX && columns < INT32_MAX)
@@ -50,7 +55,7 @@ cusparseStatus_t take_arrays(struct cusparseSpMatDescr *matrix, cusparseFormat_t
                              const struct cusparse_call *call, const struct cusparseMatDescr *description)
 {
     VALID(call->m >= 0 && call->n >= 0 && matrix->count >= 0 && call->base <= CUSPARSE_INDEX_BASE_ONE);
-    VALID(!description || handle_is(&description_kind, description));
+    VALID(!description || is_description(description));
     REQUIRE(!description || description->type == CUSPARSE_MATRIX_TYPE_GENERAL,
             CUSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED);
     matrix->format = format;
