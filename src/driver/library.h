@@ -44,11 +44,16 @@ struct library {
 
 extern const struct object_class library_class, entry_class;
 
-/* The options of a load or a link. Its results go back into the program's arrays. */
+struct jit_log {
+    char *buffer;
+    unsigned capacity;
+    void **size;
+};
+
+/* The options of a load or a link. Of the program's arrays, only the values that take results outlast the call. */
 struct jit_options {
-    unsigned count;
-    CUjit_option *options;
-    void **values;
+    struct jit_log information, errors;
+    void **time;
     uint32_t register_limit;
     uint64_t start_time;
 };
