@@ -84,7 +84,6 @@ static void append_unit(void *data)
 /* The device runtime is left out, since its functions are built in. */
 static CUresult add_units(struct linker *linker, const struct image_choice *choice, const char *name, struct text *log)
 {
-    uint32_t before = linker->units.count;
     FOR_EACH (unit, choice->units) {
         if (is_device_runtime((struct bytes){unit.text, unit.length}))
             continue;
@@ -93,14 +92,13 @@ static CUresult add_units(struct linker *linker, const struct image_choice *choi
         if (arena_try(&linker->arena, append_unit, &job) != ARENA_DONE)
             return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    return linker->units.count > before ? try_link(linker, false, log) : CUDA_SUCCESS;
+    return CUDA_SUCCESS;
 }
 
 static CUresult add_image(struct linker *linker, const struct input *input, const void *bytes, size_t size)
 {
     struct image_choice choice = {0};
     struct text cause = {0};
-    uint32_t count = linker->units.count;
     enum image_status chosen = image_choose(bytes, size, model_architecture(&model), &choice, &cause);
     /* An archive may hold much that the link does not need. */
     bool is_optional = input->type == CU_JIT_INPUT_LIBRARY && (chosen == IMAGE_NO_PTX || chosen == IMAGE_NO_MATCH);
@@ -109,8 +107,6 @@ static CUresult add_image(struct linker *linker, const struct input *input, cons
         text_append(input->log, text_string(&cause), cause.length);
     else if (!is_optional)
         status = add_units(linker, &choice, input->name, input->log);
-    if (status)
-        linker->units.count = count;
     image_release(&choice);
     text_release(&cause);
     return status;
@@ -174,8 +170,13 @@ CUresult driver_cuLinkAddData_v2(CUlinkState handle, CUjitInputType type, void *
     if (!bytes || !size || (unsigned)type >= CU_JIT_NUM_INPUT_TYPES || !host_can_access(bytes, size, false))
         return CUDA_ERROR_INVALID_VALUE;
     TRY(jit_options_read(count, options, values, &given));
-    return conclude(linker, add_input(linker, &(struct input){type, name ? name : "the input", &log}, bytes, size),
-                    &log);
+    uint32_t before = linker->units.count;
+    CUresult status = add_input(linker, &(struct input){type, name ? name : "the input", &log}, bytes, size);
+    if (!status && linker->units.count > before)
+        status = try_link(linker, false, &log);
+    if (status)
+        linker->units.count = before;
+    return conclude(linker, status, &log);
 }
 
 CUresult driver_cuLinkAddFile_v2(CUlinkState handle, CUjitInputType type, const char *path, unsigned count,
