@@ -88,7 +88,8 @@ static uint64_t lay_out(const struct ptx_module *ptx, uint64_t *offsets)
             offsets[symbol->index] = symbol->offset;
         } else if (has_storage(symbol) && !symbol->is_managed) {
             offsets[symbol->index] = size;
-            size += round_up(MINIMUM(symbol->size, model.memory) + !symbol->size, VARIABLE_ALIGNMENT);
+            /* Cut so that the sum cannot wrap, and still too large to be had. */
+            size += round_up(MINIMUM(symbol->size, model.memory + 1) + !symbol->size, VARIABLE_ALIGNMENT);
         }
     return size;
 }

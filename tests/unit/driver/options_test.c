@@ -19,6 +19,12 @@ DRIVER_TEST(memory_runs_out_where_the_option_says, "CUSIM_MEMORY=64M")
     OK(cuMemAlloc(&second, available));
 }
 
+DRIVER_TEST(a_variable_larger_than_the_memory_fails_the_load, "CUSIM_MEMORY=64M")
+{
+    static const char ptx[] = ".version 6.0\n.target sm_50\n.address_size 64\n.global .b8 x[1073741824];\n";
+    FAILS(cuModuleLoadData(&(CUmodule){0}, ptx), OUT_OF_MEMORY);
+}
+
 DRIVER_TEST(a_pool_shares_freed_memory_only_in_stream_order)
 {
     CUstream own, other;
@@ -169,6 +175,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_runs_out_where_the_option_says),
+        cmocka_unit_test(a_variable_larger_than_the_memory_fails_the_load),
         cmocka_unit_test(a_pool_shares_freed_memory_only_in_stream_order),
         cmocka_unit_test(a_model_refuses_what_its_gpu_lacks),
         cmocka_unit_test(devices_that_are_no_peers_still_copy),
