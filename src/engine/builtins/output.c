@@ -6,11 +6,12 @@
 #include <string.h>
 
 #include "base/message.h"
+#include "device/extent.h"
 #include "engine/builtins/builtin.h"
 #include "engine/builtins/conversion.h"
 #include "engine/builtins/services.h"
 
-enum { MOST_ARGUMENTS = 32, TEXT_LIMIT = 64 << 10, SMALLEST_EXTENT = 256 };
+enum { MOST_ARGUMENTS = 32, TEXT_LIMIT = 64 << 10, LONGEST_RUN = 256 };
 
 struct record {
     struct record *next;
@@ -69,14 +70,23 @@ static void start_draft(struct draft *draft, const struct ir_call *call, unsigne
     draft->count = draft->length = 0;
 }
 
-/* Gives the copy's offset. Global memory is read in runs; the windows have exact bounds, so there it goes by bytes. */
+/* How much may be read without knowing where the string ends. The windows of other spaces go by bytes. */
+static uint32_t readable_run(const struct draft *draft, uint64_t address)
+{
+    struct extent extent;
+    if (address >= IR_SHARED_WINDOW || !extent_find(call_launch(draft->call)->device, address, false, &extent))
+        return 1;
+    return MINIMUM(extent.start + extent.size - address, LONGEST_RUN);
+}
+
+/* Gives the copy's offset. */
 static uint64_t copy_string(struct draft *draft, uint64_t address, int precision)
 {
     uint32_t start = MINIMUM(draft->length, TEXT_LIMIT - 1), room = TEXT_LIMIT - 1 - start, length = 0;
     uint32_t wanted = MINIMUM((uint32_t)precision, room);
     for (uint32_t step = 0, found = 0; found == step && length < wanted; length += found) {
         uint64_t next = address + length;
-        step = MINIMUM(next >= IR_SHARED_WINDOW ? 1 : SMALLEST_EXTENT - next % SMALLEST_EXTENT, wanted - length);
+        step = MINIMUM(readable_run(draft, next), wanted - length);
         call_read(draft->call, draft->lane, IR_GENERIC, next, draft->text + start + length, step);
         found = strnlen(draft->text + start + length, step);
     }

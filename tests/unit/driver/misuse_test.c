@@ -171,6 +171,24 @@ DRIVER_TEST(the_error_log_keeps_the_messages)
     assert_int_equal(size, 0);
 }
 
+DRIVER_TEST(printf_reads_a_string_to_its_end_and_no_further)
+{
+    static const char ptx[] = ".version 6.0\n.target sm_50\n.address_size 64\n"
+                              ".extern .func (.param .b32 n) vprintf(.param .b64 format, .param .b64 arguments);\n"
+                              ".entry k(.param .u64 format) { .reg .b64 %p; .reg .b32 %n; ld.param.u64 %p, [format];\n"
+                              "call (%n), vprintf, (%p, %p); }\n";
+    _Alignas(256) static char format[] = "ok\n";
+    CUmodule module;
+    CUfunction function;
+    CUdeviceptr address;
+    OK(cuModuleLoadData(&module, ptx));
+    OK(cuModuleGetFunction(&function, module, "k"));
+    OK(cuMemHostRegister(format, sizeof format, CU_MEMHOSTREGISTER_DEVICEMAP));
+    OK(cuMemHostGetDevicePointer(&address, format, 0));
+    OK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&address}, NULL));
+    OK(cuCtxSynchronize());
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +201,7 @@ int main(void)
         cmocka_unit_test(a_fault_on_the_host_says_so),
         cmocka_unit_test(a_misaligned_access_says_so),
         cmocka_unit_test(the_error_log_keeps_the_messages),
+        cmocka_unit_test(printf_reads_a_string_to_its_end_and_no_further),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
