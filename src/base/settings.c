@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/conventions.h"
 
 #define SPELLED(number) #number
 #define RANGE_UP_TO(limit) "a whole number from 1 to " SPELLED(limit)
@@ -62,7 +63,7 @@ static bool parse_launches(const char *text, void *field)
     return parse_count(text, UINT32_MAX, field);
 }
 
-/* strtod() would follow the host program's locale. */
+/* strtod() would also take an exponent. */
 static const char *read_fraction(const char *text, double *fraction)
 {
     double place = 1;
@@ -272,6 +273,7 @@ static void read_table(const struct setting *table)
 
 static void read_variables(void)
 {
+    USE_PLAIN_CONVENTIONS;
     int saved_errno = errno;
     read_table(setting_table);
     read_table(trace_setting_table);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/conventions.h"
 #include "base/user_file.h"
 
 enum { LARGEST_FILE = 64 << 10, LONGEST_LINE = 1024 };
@@ -237,6 +238,7 @@ static bool read_file(const char *path, struct text *text, struct model *model, 
 
 bool model_load(const char *name_or_path, struct model *model, struct text *error)
 {
+    USE_PLAIN_CONVENTIONS;
     *model = (struct model){0};
     const struct built_in *built_in = find_built_in(name_or_path);
     if (built_in)

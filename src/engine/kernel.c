@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/conventions.h"
 #include "base/message.h"
 #include "base/settings.h"
 #include "engine/stalls.h"
@@ -68,6 +69,7 @@ enum kernel_status kernel_create(const struct ptx_module *module, const struct p
                                  struct lower_options options, struct kernel **kernel, struct text *log)
 {
     static _Atomic uint64_t serials;
+    USE_PLAIN_CONVENTIONS;
     struct creation creation = {calloc(1, sizeof **kernel), module, function, options, log, NULL};
     if (!creation.kernel)
         return KERNEL_OUT_OF_MEMORY;

@@ -1,8 +1,6 @@
 /* Every rule here holds bit for bit, NaNs included. */
 #include "ir/fold.h"
 
-#include <fenv.h>
-
 #include "ir/meaning.h"
 
 static bool is_constant(const struct ir_instruction *value, uint64_t bits)
@@ -20,15 +18,7 @@ static ir_value fold_constants(struct ir_builder *builder, ir_value instruction)
     }
     if (!ir_meaning_of(instruction->operation, instruction->type, instruction->operands[0]->type))
         return NULL; /* The validator names the mistake. */
-    if (!ir_is_float(instruction->operation))
-        return ir_constant(builder, instruction->type, ir_evaluate_constant(instruction, operands));
-    /* This is the program's thread, which may flush subnormals or trap. */
-    fenv_t environment;
-    fegetenv(&environment);
-    fesetenv(FE_DFL_ENV);
-    uint64_t bits = ir_evaluate_constant(instruction, operands);
-    fesetenv(&environment);
-    return ir_constant(builder, instruction->type, bits);
+    return ir_constant(builder, instruction->type, ir_evaluate_constant(instruction, operands));
 }
 
 static ir_value fold_identity(ir_value instruction)

@@ -1,4 +1,5 @@
 /* The statements of a function: scopes, declarations, labels and source positions. */
+#include "base/conventions.h"
 #include "ptx/constant.h"
 #include "ptx/scope.h"
 
@@ -207,6 +208,7 @@ static void parse_body(void *data)
 enum ptx_status ptx_parse_body(struct ptx_storage *storage, const struct ptx_function *function,
                                struct parsed_body *parsed, struct text *log)
 {
+    USE_PLAIN_CONVENTIONS;
     const struct unit *unit = function->deferred->unit;
     enum ptx_status status = PTX_INVALID;
     struct parser parser = {

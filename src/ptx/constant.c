@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
 
 #include "ptx/bounds.h"
@@ -101,11 +100,8 @@ static uint64_t read_digits(struct lexer *lexer, struct token token, const char 
 
 static struct constant read_decimal_fraction(struct lexer *lexer, struct token token)
 {
-    /* The host program may have chosen a locale that writes a decimal comma. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
     char *stop;
-    double value = strtod_l(token.start, &stop, plain);
-    freelocale(plain);
+    double value = strtod(token.start, &stop);
     if (stop != token.start + token.length)
         lexer_fail(lexer, token, "'%.*s' is not a number", TOKEN_TEXT(token));
     return from_double(value);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/conventions.h"
 #include "ptx/supplied.h"
 #include "ptx/unit.h"
 
@@ -77,6 +78,7 @@ bool ptx_survey(struct ptx_storage *storage)
 
 static enum ptx_status load(struct loading loading, bool lazy, struct ptx_module **module)
 {
+    USE_PLAIN_CONVENTIONS;
     struct ptx_storage *storage = loading.storage = calloc(1, sizeof *storage);
     if (!storage)
         return PTX_OUT_OF_MEMORY;

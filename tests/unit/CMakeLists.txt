@@ -15,7 +15,7 @@ foreach(source ${tests})
     target_include_directories(${part}_${name} PRIVATE .)
     # The driver's lock is taken by its entry points, so its tests use it as programs do.
     string(REGEX REPLACE "^cusim_driver$" cuda library cusim_${part})
-    target_link_libraries(${part}_${name} ${library} PkgConfig::CMOCKA)
+    target_link_libraries(${part}_${name} ${library} PkgConfig::CMOCKA m)
     set_target_properties(${part}_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
     string(JOIN / test ${CUSIM_SANITIZE} unit ${part} ${name})
     add_test(NAME ${test} COMMAND ${part}_${name})
