@@ -1,8 +1,6 @@
 /* From a kernel's fault to the GPU's sticky error, and a message that says what a GPU cannot. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/demangle.h"
 #include "driver/memory.h"
 #include "driver/module.h"
 #include "driver/task.h"
@@ -37,15 +35,6 @@ static const char *const space_names[IR_SPACE_COUNT] = {
     [IR_LOCAL] = "local ",
     [IR_PARAMETERS] = "parameter ",
 };
-
-const char *kernel_name(const struct ptx_function *function)
-{
-    static char *last;
-    const char *name = function->symbol->name;
-    free(last);
-    last = demangle(name);
-    return last ? last : name;
-}
 
 /* The source file that a function came from, or else the name of its module. */
 static const char *source_of(const struct library *library, const struct ptx_function *function)

@@ -77,18 +77,21 @@ CUresult library_create(enum library_source source, const void *code, const stru
 /* PTX text is checked whole, and the functions of an image when they are first used.
  * The first call parses it and explains a failure; later ones give the same status. */
 CUresult library_parse(struct library *library);
-/* These three need a parsed library. The first gives NOT_FOUND unless there is such a symbol. */
+/* These four need a parsed library. The first gives NOT_FOUND unless there is such a symbol. */
 CUresult library_find(const struct library *library, const char *name, const struct ptx_symbol **symbol);
 CUresult library_entry(struct library *library, const struct ptx_symbol *symbol, struct entry **entry);
 unsigned library_count_kernels(const struct library *library);
+/* Refuses a kernel with too much static shared memory. Only the sizes of the result are valid. */
+CUresult library_measure(const struct library *library, const struct ptx_function *function, struct ptx_usage *usage,
+                         struct text *log);
 
 /* A function's name as its source has it, for a message. Valid until the next call. */
 const char *kernel_name(const struct ptx_function *function);
 
 /* Finds what it needs of the device. */
 CUresult entry_measure(struct entry *entry);
-/* Its own function, unless that lost its body by being built for another GPU than the machine code. Measure it first.
- */
+/* Its own function, unless that lost its body by being built for another GPU than the machine code.
+ * Measure it first. */
 CUresult entry_function_to_run(const struct entry *entry, const struct ptx_function **function);
 /* Measures it and makes it executable. */
 CUresult entry_prepare(struct entry *entry);
