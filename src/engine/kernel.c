@@ -40,7 +40,6 @@ static void build(void *data)
     struct ir_program *program =
         ir_lower(&kernel->arena, creation->module, creation->function, creation->options, creation->log);
     program->name = arena_format(&kernel->arena, "%s", program->name); /* A compilation may outlive the module. */
-    program->parameter_size = creation->function->parameter_size;
     creation->program = program;
     if (!creation->options.is_plain)
         PUBLISH(kernel_lowered, program);

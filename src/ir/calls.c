@@ -10,7 +10,7 @@ struct site {
     struct ir_block *block, *callee;
 };
 
-enum { STACK_ALIGNMENT = 16, SITE_BYTES = 4 };
+enum { SITE_BYTES = 4 };
 
 static struct ir_access stack_word(enum ir_type type, int32_t offset)
 {
@@ -57,7 +57,7 @@ static struct ir_block *expand_call(struct ir_program *program, struct site site
         size = round_up(size, bytes) + bytes;
         APPEND(program->arena, contents, ((struct saved){variable, (int32_t)(size - bytes)}));
     }
-    size = round_up(size + SITE_BYTES, STACK_ALIGNMENT);
+    size = round_up(size + SITE_BYTES, IR_STACK_ALIGNMENT);
     *largest_frame = MAXIMUM(*largest_frame, size);
 
     site.block->instructions.count--;

@@ -67,6 +67,7 @@ enum ir_special {
 };
 
 enum { IR_SHARED_RANK_SHIFT = 24, IR_FUNCTION_SPACING = 16, IR_MAXIMUM_ELEMENTS = 8, IR_SINGLE_NAN = 0x7fffffff };
+enum { IR_STACK_ALIGNMENT = 16 };
 
 /* A generic address inside one of these windows of 4 GiB is that space's address plus the window's. */
 #define IR_SHARED_WINDOW UINT64_C(0x800100000000)

@@ -143,11 +143,6 @@ bool ptx_has(const struct ptx_instruction *instruction, enum ptx_modifier modifi
     return false;
 }
 
-void ptx_spell(const struct ptx_instruction *instruction, struct text *text)
-{
-    text_append(text, instruction->spelling, strlen(instruction->spelling));
-}
-
 void ptx_describe_place(const struct ptx_instruction *instruction, struct text *text)
 {
     if (!instruction->location)

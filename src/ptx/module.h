@@ -163,8 +163,6 @@ static inline bool symbol_is_kernel(const struct ptx_symbol *symbol)
 }
 
 bool ptx_has(const struct ptx_instruction *instruction, enum ptx_modifier modifier);
-/* The opcode with its modifiers and types, as in "add.rn.f32". */
-void ptx_spell(const struct ptx_instruction *instruction, struct text *text);
 /* As in " at scan.cuh:12, inlined at main.cu:40". */
 void ptx_describe_place(const struct ptx_instruction *instruction, struct text *text);
 

@@ -18,7 +18,6 @@ static void lower(void *data)
 {
     struct job *job = data;
     job->program = ir_lower(&job->arena, job->module, job->kernel, (struct lower_options){90, 1024, false}, &job->log);
-    job->program->parameter_size = job->kernel->parameter_size;
     ir_optimize(job->program, &job->log);
     REQUIRE(ir_validate(job->program, &job->log));
 }

@@ -1,8 +1,6 @@
 /* Calls, and the stack. */
 #include "ir/lower/functions.h"
 
-enum { STACK_ALIGNMENT = 16 };
-
 static struct ir_variable *stack_pointer(const struct lowering *lowering)
 {
     return lowering->builder->program->stack_pointer;
@@ -30,10 +28,10 @@ static ir_value push(struct lowering *lowering, ir_value size, uint64_t alignmen
 {
     struct ir_builder *builder = lowering->builder;
     ir_value start = resize(builder, ir_get(builder, stack_pointer(lowering)), IR_B64, false);
-    if (alignment > STACK_ALIGNMENT)
+    if (alignment > IR_STACK_ALIGNMENT)
         start = align_up(builder, start, alignment);
     size = ir_with(builder, IR_MINIMUM_UNSIGNED, size, UINT32_MAX);
-    ir_value end = ir_binary(builder, IR_ADD, start, align_up(builder, size, STACK_ALIGNMENT));
+    ir_value end = ir_binary(builder, IR_ADD, start, align_up(builder, size, IR_STACK_ALIGNMENT));
     ir_value limit = resize(builder, ir_special(builder, IR_STACK_SIZE), IR_B64, false);
     ir_fault_if(builder, ir_binary(builder, IR_LESS_UNSIGNED, limit, end), IR_FAULT_STACK_OVERFLOW, end);
     ir_set(builder, stack_pointer(lowering), resize(builder, end, IR_B32, false));
@@ -56,7 +54,7 @@ void lower_stackrestore(struct lowering *lowering)
 {
     struct ir_builder *builder = lowering->builder;
     ir_value saved = resize(builder, source(lowering, 0), IR_B32, false);
-    ir_set(builder, stack_pointer(lowering), ir_with(builder, IR_AND, saved, (uint32_t)-STACK_ALIGNMENT));
+    ir_set(builder, stack_pointer(lowering), ir_with(builder, IR_AND, saved, (uint32_t)-IR_STACK_ALIGNMENT));
 }
 
 /* `places` are the callee's: results, then parameters. */
@@ -169,7 +167,7 @@ static void lower_kernel(struct lowering *lowering, struct procedure *kernel)
     ir_end(builder, IR_EXIT, NULL, 0, NULL);
 
     builder->block = builder->program->entry;
-    ir_set(builder, stack_pointer(lowering), constant32(builder, round_up(kernel->local_size, STACK_ALIGNMENT)));
+    ir_set(builder, stack_pointer(lowering), constant32(builder, round_up(kernel->local_size, IR_STACK_ALIGNMENT)));
     ir_jump(builder, start);
 }
 
@@ -213,9 +211,9 @@ static void measure_stack(struct procedure *procedure)
         deepest = MAXIMUM(deepest, callee->stack_size);
         procedure->call_depth = MAXIMUM(procedure->call_depth, callee == procedure ? 1 : callee->call_depth + 1);
     }
-    bool realigns = procedure->base && procedure->local_alignment > STACK_ALIGNMENT;
+    bool realigns = procedure->base && procedure->local_alignment > IR_STACK_ALIGNMENT;
     procedure->stack_size =
-        round_up(procedure->local_size, STACK_ALIGNMENT) + (realigns ? procedure->local_alignment : 0) + deepest;
+        round_up(procedure->local_size, IR_STACK_ALIGNMENT) + (realigns ? procedure->local_alignment : 0) + deepest;
 }
 
 void lower_procedures(struct lowering *lowering, struct procedures procedures)

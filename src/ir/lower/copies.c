@@ -2,6 +2,7 @@
 #include "ir/lower/copies.h"
 
 #include "ir/lower/asynchronous.h"
+#include "ir/lower/matrix.h"
 
 /* A BULK_COPY in the making. An operand that is left NULL is 0. */
 struct bulk_call {
@@ -236,25 +237,19 @@ void lower_bulk_store(struct lowering *lowering)
     call_bulk(lowering, &bulk);
 }
 
-static void meet_warp(struct ir_builder *builder)
-{
-    ir_value meeting[] = {constant32(builder, ALL_LANES), ir_constant(builder, IR_PREDICATE, 1)};
-    ir_append(builder, IR_BALLOT, IR_B32, 2, meeting);
-}
-
 /* The warp makes one copy. Any lane may have edited the map, and any may use it next. */
 static void publish_tensor_map(struct lowering *lowering)
 {
     struct ir_builder *builder = lowering->builder;
     struct ir_block *copying = ir_new_block(builder->program), *after = ir_new_block(builder->program);
-    meet_warp(builder);
+    converge(lowering);
     ir_branch(builder, ir_with(builder, IR_EQUAL, ir_special(builder, IR_LANE), 0), copying, after);
     builder->block = copying;
     struct bulk_call bulk = bulk_between(lowering, IR_GLOBAL, IR_SHARED, constant32(builder, TENSOR_MAP_SIZE));
     call_bulk(lowering, &bulk);
     ir_jump(builder, after);
     builder->block = after;
-    meet_warp(builder);
+    converge(lowering);
     ir_append(builder, IR_FENCE, IR_VOID, 0, NULL);
 }
 

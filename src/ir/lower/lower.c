@@ -24,11 +24,8 @@ bool only_computes(enum ptx_opcode opcode)
 void refuse(struct lowering *lowering, const char *format, ...)
 {
     const struct ptx_instruction *instruction = lowering->instruction;
-    if (instruction) {
-        text_format(lowering->log, "line %u of the PTX: `", instruction->line);
-        ptx_spell(instruction, lowering->log);
-        text_format(lowering->log, "` ");
-    }
+    if (instruction)
+        text_format(lowering->log, "line %u of the PTX: `%s` ", instruction->line, instruction->spelling);
     va_list arguments;
     va_start(arguments, format);
     text_format_list(lowering->log, format, arguments);
@@ -138,6 +135,7 @@ struct ir_program *ir_lower(struct arena *arena, const struct ptx_module *module
     };
     program->module = module;
     program->kernel = kernel;
+    program->parameter_size = kernel->parameter_size;
     program->shared_size = options.shared_start + lowering.usage.shared_size;
     lower_procedures(&lowering, plan_calls(&lowering));
     return program;
