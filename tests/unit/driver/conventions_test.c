@@ -40,7 +40,8 @@ static void run_in_turkish(void)
 TEST(the_program_may_speak_turkish)
 {
     char folder[] = "/tmp/cusim-locale-XXXXXX";
-    setenv("LOCPATH", mkdtemp(folder), 1);
+    assert_non_null(mkdtemp(folder));
+    setenv("LOCPATH", folder, 1);
     bool has_locale = !system("localedef -i tr_TR -f ISO-8859-9 $LOCPATH/tr_TR") && setlocale(LC_ALL, "tr_TR");
     assert_int_equal(system("rm -r $LOCPATH"), 0);
     if (!has_locale)

@@ -45,6 +45,8 @@ DRIVER_TEST(an_input_that_fails_leaves_none_of_its_units)
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", memfd_create("object", 0));
     (void)snprintf(command, sizeof command, "as -o %s", path);
     FILE *assembler = popen(command, "w");
+    if (!assembler)
+        abort();
     (void)fprintf(assembler, ".section __nv_relfatbin, \"a\"\n");
     assemble_container(assembler, append_ptx);
     assemble_container(assembler, ".version 6.0 x");
