@@ -19,6 +19,12 @@ GENERATED = Path(os.environ["CUSIM_BUILD"], "src/libraries/generated")
 ROOM = 4096
 
 
+def xt_handle():
+    handle = cublas.new("XtCreate")
+    cublas.XtDeviceSelect(handle, 1, np.int32(0))
+    return handle
+
+
 def identity():
     """The values, offsets and columns of a sparse matrix of order 3."""
     return managed(np.ones(3)), managed(range(4), np.int32), managed(range(3), np.int32)
@@ -48,7 +54,7 @@ def objects(memory):
     """How to make one of each type that the libraries take by handle."""
     return {
         r"cublas(Lt)?Handle_t": lambda: cublas.new("Create_v2"),
-        "cublasXtHandle_t": lambda: cublas.new("XtCreate"),
+        "cublasXtHandle_t": xt_handle,
         "cufftHandle": lambda: cufft.new("Plan1d", 4, 0x29, 1),
         "curandGenerator_t": lambda: curand.new("CreateGenerator", 161),
         "cusolverDnHandle_t": lambda: cusolver.new("Create"),

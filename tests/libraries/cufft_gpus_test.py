@@ -9,7 +9,7 @@ from bindings import cuda, cufft, random
 Z2Z, D2Z, Z2D, FORWARD, INVERSE = 0x69, 0x6A, 0x6C, -1, 1
 INPUT, OUTPUT, NATURAL, SHUFFLED, INPUT_SHUFFLED = range(5)
 TO_DEVICE, TO_HOST, BETWEEN_DEVICES = range(3)
-INVALID_VALUE = 4
+INVALID_PLAN, INVALID_VALUE = 1, 4
 
 
 class Pieces(Structure):
@@ -120,3 +120,13 @@ def test_the_current_device_stays_and_freed_pieces_are_gone():
     assert device == 0
     assert cufft.status("XtFree", data) == INVALID_VALUE
     assert cuda.status("Free", piece) != 0
+
+
+def test_a_transform_must_suit_its_plan():
+    handle = plan(2, (32, 32))
+    data = allocate(handle, NATURAL)
+    piece = Descriptor.from_address(data).pieces[0].data[0]
+    assert cufft.status("XtExecDescriptorZ2Z", handle, data, data, 0) == INVALID_VALUE
+    assert cufft.status("XtExecDescriptorC2C", handle, data, data, FORWARD) == INVALID_PLAN
+    assert cufft.status("XtExecDescriptorZ2Z", handle, None, data, FORWARD) == INVALID_PLAN
+    assert cufft.status("ExecZ2Z", handle, piece, piece, FORWARD) == INVALID_PLAN

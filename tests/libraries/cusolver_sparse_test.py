@@ -76,7 +76,7 @@ def from_entries(order, rows, columns, values):
 def test_a_system(letter, name, reorder):
     a = definite(letter, 60) if "chol" in name else scattered(letter, 60)
     b, x, singular = numbers(a.dtype, 60), numbers(a.dtype, 60), result()
-    given = np.tril(a) + np.triu(scattered(letter, 60), 1) if "chol" in name else a
+    given = np.tril(a) + np.triu(scattered(letter, 60), 1) if "chol" in name and not reorder else a
     cusolversp.call(f"{letter}csrlsv{name}", handle, 60, *csr(given), b, real(letter, 1e-3), reorder, x, singular)
     assert singular == -1
     assert_close(a @ x, b)
@@ -275,7 +275,7 @@ def test_refactoring_a_batch():
         assert_close(expanded(members[member], *arrays) @ solutions[member], 1)
 
 
-def test_a_boost_takes_the_place_of_a_small_pivot():
+def test_a_small_pivot_is_boosted_or_reported():
     series, report, order, x = cusolverrf.new("Create"), result(), indices([0, 1]), managed([1.0, 2])
     count, _, values, *arrays = csr(np.array([[1e-6, 1], [1, 1]]))
     cusolverrf.SetNumericProperties(series, c_double(1e-3), c_double(0.5))
@@ -286,3 +286,7 @@ def test_a_boost_takes_the_place_of_a_small_pivot():
     cusolverrf.Solve(series, order, order, 1, buffer, 2, x, 2)
     assert report == 1
     assert_close([[0.5, 1], [1, 1]] @ x, [1, 2])
+    assert cusolverrf.status("Solve", series, order, order, 2, buffer, 2, x, 2) == INVALID_VALUE
+    cusolverrf.SetNumericProperties(series, c_double(1e-3), c_double(0))
+    cusolverrf.ResetValues(2, count, *arrays, values, order, order, series)
+    assert cusolverrf.status("Refactor", series) == ZERO_PIVOT

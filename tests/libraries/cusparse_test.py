@@ -55,8 +55,11 @@ def sliced_ell(matrix):
     return cusparse.new("CreateSlicedEll", 6, 6, 24, 32, 4, *arrays, INDEX_32I, INDEX_32I, 0, type_of(matrix))
 
 
-@each_precision
-@pytest.mark.parametrize(("make", "name"), [(bsr, "SpMV"), (sliced_ell, "SpMV"), (bsr, "SpMM"), (blocked_ell, "SpMM")])
+@pytest.mark.parametrize(
+    ("letter", "make", "name"),
+    [(letter, *product) for letter in LETTERS for product in [(bsr, "SpMV"), (sliced_ell, "SpMV"), (bsr, "SpMM")]]
+    + [(letter, blocked_ell, "SpMM") for letter in "SD"],
+)
 def test_products_in_the_other_formats(letter, make, name):
     dtype, (shape, operations) = LETTERS[letter], ((6,), (0,)) if name == "SpMV" else ((6, 3), (0, 0))
     a, x, y = of_blocks(dtype), numbers(dtype, *shape), numbers(dtype, *shape)

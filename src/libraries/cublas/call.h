@@ -16,7 +16,7 @@ struct cublasContext {
     int most_mantissa_bits, mantissa_offset, multiprocessors;
     int architecture; /* As 90 for sm_90. */
     /* A handle of cublasXt takes matrices in the host's memory too, and its calls wait. */
-    bool is_xt;
+    bool is_xt, has_devices;
     int block_side;
     cublasXtPinnedMemMode_t pinning;
 };
@@ -71,6 +71,10 @@ cublasStatus_t cublas_submit(struct cublas_call *call, cublas_body *body, double
 cublasStatus_t cublas_submit_blas(struct cublas_call *call, cublas_body *body, double cost);
 /* For other scalars that follow the pointer mode. A call with an output in host memory waits. */
 cublasStatus_t cublas_place(const struct cublas_call *call, struct operand *operand, size_t count, enum access access);
+
+/* Copies a triangle of a square matrix from its packed form, or into it. */
+void job_repack(struct job *job, const struct operand *packed, struct matrix square, cublasFillMode_t uplo,
+                bool unpacks);
 
 /* For the first API: runs a family with the handle that is implied, and keeps the status for cublasGetError(). */
 void cublas_run_implicitly(cublasStatus_t (*family)(struct cublas_call *call), struct cublas_call *call);

@@ -65,6 +65,7 @@ cublasStatus_t cublas_submit(struct cublas_call *call, cublas_body *body, double
 {
     if (!call->members)
         return CUBLAS_STATUS_SUCCESS;
+    REQUIRE(!call->handle->is_xt || call->handle->has_devices, CUBLAS_STATUS_NOT_INITIALIZED);
     bool waits = call->handle->is_xt;
     struct operand *matrices[] = {&call->A, &call->B, &call->C};
     for (size_t i = 0; call->handle->is_xt && i < COUNT_OF(matrices); i++)

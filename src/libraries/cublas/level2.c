@@ -215,29 +215,35 @@ cublasStatus_t cublas_trmv(struct cublas_call *call)
     return submit_square(call, trmv);
 }
 
-static void repack(struct job *job, const struct cublas_call *call, const struct operand *packed, bool unpacks)
+void job_repack(struct job *job, const struct operand *packed, struct matrix square, cublasFillMode_t uplo,
+                bool unpacks)
 {
-    struct matrix square = job_triangle(job, &call->A, call->n, call->uplo, false, unpacks ? WRITES : READS);
-    int64_t count = packed_count(call->n), done = 0;
+    int64_t count = packed_count(square.rows), done = 0;
     struct matrix all = {
         job_array(job, packed, count, unpacks ? READS : WRITES), square.type, false, count, 1, 1, count};
-    for (int64_t column = 0; column < call->n; column++) {
-        int64_t first = call->uplo == CUBLAS_FILL_MODE_LOWER ? column : 0;
-        int64_t length = call->uplo == CUBLAS_FILL_MODE_LOWER ? call->n - column : column + 1;
+    for (int64_t column = 0; column < square.rows; column++) {
+        int64_t first = uplo == CUBLAS_FILL_MODE_LOWER ? column : 0;
+        int64_t length = uplo == CUBLAS_FILL_MODE_LOWER ? square.rows - column : column + 1;
         struct matrix own = matrix_part(square, first, column, length, 1), piece = matrix_part(all, done, 0, length, 1);
         matrix_copy(unpacks ? own : piece, unpacks ? piece : own);
         done += length;
     }
 }
 
+static void repack(struct job *job, const struct cublas_call *call, bool unpacks)
+{
+    struct matrix square = job_triangle(job, &call->A, call->n, call->uplo, false, unpacks ? WRITES : READS);
+    job_repack(job, &call->B, square, call->uplo, unpacks);
+}
+
 static void tpttr(struct job *job, const void *call)
 {
-    repack(job, call, &((const struct cublas_call *)call)->B, true);
+    repack(job, call, true);
 }
 
 static void trttp(struct job *job, const void *call)
 {
-    repack(job, call, &((const struct cublas_call *)call)->B, false);
+    repack(job, call, false);
 }
 
 static cublasStatus_t submit_repacking(struct cublas_call *call, cublas_body *body)

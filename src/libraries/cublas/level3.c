@@ -13,10 +13,19 @@ static cublasStatus_t submit_sided(struct cublas_call *call, cublas_body *body)
     VALID(call->side <= CUBLAS_SIDE_RIGHT && is_triangle(call->uplo) && is_operation(call->trans) &&
           call->diag <= CUBLAS_DIAG_UNIT);
     VALID(call->m >= 0 && call->n >= 0 && call->members >= 0);
-    VALID(holds_rows(&call->A, order_of_a(call)) && holds_rows(&call->B, call->m) &&
+    VALID((call->storage == PACKED || holds_rows(&call->A, order_of_a(call))) && holds_rows(&call->B, call->m) &&
           (!call->C.name || holds_rows(&call->C, call->m)));
     double cost = (double)call->m * (double)call->n * (double)order_of_a(call);
     return cost ? cublas_submit_blas(call, body, cost) : CUBLAS_STATUS_SUCCESS;
+}
+
+static struct matrix symmetric_factor(struct job *job, const struct cublas_call *call)
+{
+    if (call->storage != PACKED)
+        return job_triangle(job, &call->A, order_of_a(call), call->uplo, false, READS);
+    struct matrix square = matrix_new(job, call->A.type, order_of_a(call), order_of_a(call));
+    job_repack(job, &call->A, square, call->uplo, true);
+    return square;
 }
 
 static void symm(struct job *job, const void *data)
@@ -29,7 +38,7 @@ static void symm(struct job *job, const void *data)
         matrix_scale(c, beta);
         return;
     }
-    struct matrix a = job_triangle(job, &call->A, order_of_a(call), call->uplo, false, READS);
+    struct matrix a = symmetric_factor(job, call);
     struct matrix b = job_matrix(job, &call->B, call->m, call->n, READS);
 #define ARGUMENTS                                                                                                \
     SIDE(call), UPLO(call), INTEGER(call->m), INTEGER(call->n), SCALAR(type, alpha), a.data, INTEGER(a.leading), \

@@ -36,10 +36,27 @@ SETTING(cublasXtSetBlockDim, cublasXtGetBlockDim, cublasXtHandle_t, int, block_s
 SETTING(cublasXtSetPinningMemMode, cublasXtGetPinningMemMode, cublasXtHandle_t, cublasXtPinnedMemMode_t, pinning,
         value <= CUBLASXT_PINNING_ENABLED)
 
-cublasStatus_t cublas_cublasXtDeviceSelect(UNUSED cublasXtHandle_t handle, int count, int *ordinals)
+/* A handle takes its devices once, and computes nothing before that. */
+cublasStatus_t cublas_cublasXtDeviceSelect(cublasXtHandle_t xt, int count, int *ordinals)
 {
-    VALID(count > 0 && ordinals);
+    cublasHandle_t handle = (cublasHandle_t)xt;
+    VALID(count > 0 && ordinals && !handle->has_devices);
     for (int i = 0; i < count; i++)
-        VALID(!cuDeviceGet(&(CUdevice){0}, ordinals[i]));
+        REQUIRE(!cuDeviceGet(&(CUdevice){0}, ordinals[i]), CUBLAS_STATUS_INTERNAL_ERROR);
+    handle->has_devices = true;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+/* Each model is a board of its own. */
+cublasStatus_t cublas_cublasXtGetNumBoards(int count, int *ordinals, int *boards)
+{
+    VALID(count >= 0 && ordinals && GIVE(boards, count));
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublas_cublasXtMaxBoards(int *boards)
+{
+    enum { MOST_BOARDS = 1024 };
+    VALID(GIVE(boards, MOST_BOARDS));
     return CUBLAS_STATUS_SUCCESS;
 }

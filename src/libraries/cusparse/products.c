@@ -69,6 +69,11 @@ static cusparseStatus_t take_all(struct cusparse_call *call, unsigned formats)
 cusparseStatus_t cusparse_spmm(struct cusparse_call *call)
 {
     TRY(take_all(call, CSR | CSC | COO | BSR | call->other_formats));
+    unsigned format = 1 << call->A.format;
+    bool is_spmm = call->other_formats == BLOCKED_ELL;
+    SUPPORTED(!(format & (BSR | BLOCKED_ELL)) || call->opA == CUSPARSE_OPERATION_NON_TRANSPOSE);
+    SUPPORTED(format != BLOCKED_ELL || !type_is_complex(call->compute));
+    SUPPORTED(format != BSR || !is_spmm || call->A.block_order == CUSPARSE_ORDER_ROW);
     return cusparse_submit(call, multiply_sparse, call->Y.members);
 }
 

@@ -5,6 +5,7 @@
 #include <cuComplex.h>
 #include <cuda_runtime.h>
 #include <math.h>
+#include <stdbool.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -195,21 +195,21 @@ struct factors factorize(struct job *job, struct entries a, struct recipe recipe
 {
     int32_t m = (int32_t)a.rows, n = (int32_t)a.columns;
     struct arena *arena = &job->arena;
+    int32_t *order = recipe.columns ? recipe.columns : identity(job, n);
     if (recipe.method->is_hermitian)
-        a = mirrored(job, a, LOWER);
-    struct elimination elimination = {job,
-                                      {recipe.method, a.values.type, m, n, 0, none_of(job, m),
-                                       recipe.columns ? recipe.columns : identity(job, n),
-                                       NEW_ARRAY(arena, struct step, n)},
-                                      recipe,
-                                      .entry_steps = none_of(job, m),
-                                      .parents = none_of(job, n),
-                                      .x = matrix_new(job, a.values.type, m, 1),
-                                      .row_turns = NEW_ARRAY(arena, int32_t, m),
-                                      .step_turns = NEW_ARRAY(arena, int32_t, n),
-                                      .open.indices = NEW_ARRAY(arena, int32_t, m),
-                                      .applied.indices = NEW_ARRAY(arena, int32_t, n),
-                                      .waiting.indices = NEW_ARRAY(arena, int32_t, n)};
+        a = mirrored(job, a, order);
+    struct elimination elimination = {
+        job,
+        {recipe.method, a.values.type, m, n, 0, none_of(job, m), order, NEW_ARRAY(arena, struct step, n)},
+        recipe,
+        .entry_steps = none_of(job, m),
+        .parents = none_of(job, n),
+        .x = matrix_new(job, a.values.type, m, 1),
+        .row_turns = NEW_ARRAY(arena, int32_t, m),
+        .step_turns = NEW_ARRAY(arena, int32_t, n),
+        .open.indices = NEW_ARRAY(arena, int32_t, m),
+        .applied.indices = NEW_ARRAY(arena, int32_t, n),
+        .waiting.indices = NEW_ARRAY(arena, int32_t, n)};
     struct factors *factors = &elimination.factors;
     struct grouping columns = group_by(job, a.column_of, a.count, n, NULL);
     for (int32_t end = n; factors->rank < end;) {

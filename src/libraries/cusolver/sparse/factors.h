@@ -8,7 +8,7 @@
 
 struct method {
     bool reflects;
-    bool is_hermitian; /* Only the lower triangle is read. */
+    bool is_hermitian; /* Only the lower triangle is read: as on a GPU, that of the reordered matrix. */
     char kinds[2];     /* Of its info handles, on the device and on the host. */
 };
 

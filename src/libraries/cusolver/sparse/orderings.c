@@ -172,7 +172,7 @@ int32_t *symmetric_order(struct job *job, struct entries a, enum ordering orderi
 {
     if (ordering == AS_GIVEN)
         return identity(job, a.rows);
-    struct graph graph = graph_of(job, mirrored(job, a, WHOLE), false);
+    struct graph graph = graph_of(job, mirrored(job, a, NULL), false);
     return ordering == BY_BANDWIDTH ? by_bandwidth(job, graph) : by_degree(job, graph, graph.order);
 }
 
@@ -183,7 +183,7 @@ int32_t *column_order(struct job *job, struct entries a, enum ordering ordering)
     struct collection links = {.job = job};
     for (int64_t at = 0; at < a.count; at++)
         collect(&links, (int32_t)a.columns + a.row_of[at], a.column_of[at], 0);
-    struct entries both_ways = mirrored(job, collected(&links, a.columns + a.rows, CUDA_R_32F), WHOLE);
+    struct entries both_ways = mirrored(job, collected(&links, a.columns + a.rows, CUDA_R_32F), NULL);
     return by_degree(job, graph_of(job, both_ways, false), (int32_t)a.columns);
 }
 

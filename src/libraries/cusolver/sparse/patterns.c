@@ -66,15 +66,16 @@ struct entries collected(const struct collection *collection, int64_t order, cud
                             matrix_clone(collection->job, type, values)};
 }
 
-struct entries mirrored(struct job *job, struct entries a, enum triangle triangle)
+struct entries mirrored(struct job *job, struct entries a, const int32_t *order)
 {
+    const int32_t *places = order ? inverse_permutation(job, order, a.rows) : NULL;
     struct collection both = {.job = job};
     for (int64_t at = 0; at < a.count; at++) {
         int32_t row = a.row_of[at], column = a.column_of[at];
         number value = a.values.rows ? matrix_get(&a.values, at, 0) : 0;
         if (row == column) {
             collect(&both, row, row, creal(value));
-        } else if (triangle == WHOLE || (triangle == LOWER) == (row > column)) {
+        } else if (!places || places[row] > places[column]) {
             collect(&both, row, column, value);
             collect(&both, column, row, conj(value));
         }

@@ -25,8 +25,8 @@ struct collection {
 void collect(struct collection *collection, int32_t row, int32_t column, number value);
 struct entries collected(const struct collection *collection, int64_t order, cudaDataType type);
 
-/* The entries of a triangle or of the whole, and the conjugate of each across the diagonal. */
-struct entries mirrored(struct job *job, struct entries a, enum triangle triangle);
+/* The entries, and the conjugate of each across the diagonal. Given an order, only those of its lower triangle. */
+struct entries mirrored(struct job *job, struct entries a, const int32_t *order);
 
 /* The pattern by rows, sorted and without twins. Row i is from starts[i] to starts[i + 1]. */
 struct graph {
