@@ -1,9 +1,10 @@
 // The arguments of library calls.
-// flags: -lcublas -lcufft -lcurand -lcusparse -lcusolver
+// flags: -Wno-deprecated-declarations -lcublas -lcufft -lcurand -lcusparse -lcusolver
 #include <cublas_v2.h>
 #include <cufft.h>
 #include <curand.h>
 #include <cusolverDn.h>
+#include <cusolverSp.h>
 #include <cusparse.h>
 
 #include "scenarios.h"
@@ -100,4 +101,23 @@ SCENARIO(workspace_in_bytes, "out-of-bounds")
     float *work = zeroed<float>(fixed ? size : size / sizeof(float));
     cusolverDnSpotrf(handle, lower, 8, a, 8, work, size, info); // <- workspace_in_bytes
     expect(!cudaFree(a) && !cudaFree(work) && !cudaFree(info) && !cusolverDnDestroy(handle));
+}
+
+SCENARIO(short_solutions, "out-of-bounds")
+{
+    cusolverSpHandle_t handle;
+    cusparseMatDescr_t general;
+    csrqrInfo_t info;
+    size_t kept, size;
+    const int one_entry[] = {0, 1};
+    int *places = zeroed<int>(2);
+    float *a = zeroed<float>(2), *x = zeroed<float>(1 + fixed);
+    expect(!cudaMemcpy(places, one_entry, sizeof one_entry, cudaMemcpyHostToDevice));
+    expect(!cusolverSpCreate(&handle) && !cusparseCreateMatDescr(&general) && !cusolverSpCreateCsrqrInfo(&info));
+    expect(!cusolverSpXcsrqrAnalysisBatched(handle, 1, 1, 1, general, places, places, info));
+    expect(!cusolverSpScsrqrBufferInfoBatched(handle, 1, 1, 1, general, a, places, places, 2, info, &kept, &size));
+    char *work = zeroed<char>(size);
+    cusolverSpScsrqrsvBatched(handle, 1, 1, 1, general, a, places, places, a, x, 2, info, work); // <- short_solutions
+    expect(!cudaFree(a) && !cudaFree(x) && !cudaFree(places) && !cudaFree(work));
+    expect(!cusolverSpDestroyCsrqrInfo(info) && !cusparseDestroyMatDescr(general) && !cusolverSpDestroy(handle));
 }

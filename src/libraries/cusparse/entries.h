@@ -59,6 +59,10 @@ struct grouping {
     int64_t *starts, *places;
 };
 
+#define FOR_EACH_IN_GROUP(at, grouping, key)              \
+    for (int64_t at##_index = (grouping).starts[key], at; \
+         at##_index < (grouping).starts[(key) + 1] && (at = (grouping).places[at##_index], true); at##_index++)
+
 /* `former` is NULL for the list's own order. */
 struct grouping group_by(struct job *job, const int32_t *keys, int64_t count, int64_t key_count, const int64_t *former);
 

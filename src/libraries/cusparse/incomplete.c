@@ -44,10 +44,6 @@ struct factoring {
     int64_t *place_of; /* For each column, 1 more than the place of its entry in the latest row that has one. */
 };
 
-#define FOR_EACH_ENTRY(at, factoring, row)               \
-    for (int64_t i_ = (factoring)->rows.starts[row], at; \
-         i_ < (factoring)->rows.starts[(row) + 1] && (at = (factoring)->rows.places[i_], true); i_++)
-
 /* The place of the row's entry in a column, or -1. */
 static int64_t entry_at(const struct factoring *factoring, int64_t row, int64_t column)
 {
@@ -67,7 +63,7 @@ static void eliminate(const struct factoring *factoring, int64_t row, int64_t pl
     int64_t above = a->column_of[place];
     matrix_set(&a->values, place, 0,
                divided(a->values.type, matrix_get(&a->values, place, 0), factoring->pivots[above]));
-    FOR_EACH_ENTRY (at, factoring, above) {
+    FOR_EACH_IN_GROUP (at, factoring->rows, above) {
         int64_t target = entry_at(factoring, row, a->column_of[at]);
         if (a->column_of[at] > above && target >= 0)
             subtract(&a->values, target, matrix_get(&a->values, place, 0), matrix_get(&a->values, at, 0));
@@ -78,7 +74,7 @@ static void eliminate_symmetrically(const struct factoring *factoring, int64_t r
 {
     const struct entries *a = &factoring->a;
     int64_t above = a->column_of[place], diagonal = entry_at(factoring, row, row);
-    FOR_EACH_ENTRY (at, factoring, above) {
+    FOR_EACH_IN_GROUP (at, factoring->rows, above) {
         int64_t twin = entry_at(factoring, row, a->column_of[at]);
         if (a->column_of[at] < above && twin >= 0)
             subtract(&a->values, place, matrix_get(&a->values, twin, 0), conj(matrix_get(&a->values, at, 0)));
@@ -97,9 +93,9 @@ static void factor(struct job *job, const void *data)
                                   NEW_ARRAY(&job->arena, int64_t, a.rows)};
     double tolerance = call->boost.name ? creal(job_scalar(job, &call->tolerance)) : -1;
     for (int64_t row = 0; row < a.rows; row++) {
-        FOR_EACH_ENTRY (at, &factoring, row)
+        FOR_EACH_IN_GROUP (at, factoring.rows, row)
             factoring.place_of[a.column_of[at]] = at + 1;
-        FOR_EACH_ENTRY (at, &factoring, row)
+        FOR_EACH_IN_GROUP (at, factoring.rows, row)
             if (a.column_of[at] < row)
                 (call->is_cholesky ? eliminate_symmetrically : eliminate)(&factoring, row, at);
         int64_t diagonal = entry_at(&factoring, row, row);

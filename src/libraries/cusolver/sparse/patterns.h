@@ -12,10 +12,6 @@ int32_t *inverse_permutation(struct job *job, const int32_t *permutation, int64_
 /* The job fails unless it is one. */
 const int32_t *job_permutation(struct job *job, const struct operand *operand, int64_t count);
 
-#define FOR_EACH_IN_GROUP(at, grouping, key)              \
-    for (int64_t at##_index = (grouping).starts[key], at; \
-         at##_index < (grouping).starts[(key) + 1] && (at = (grouping).places[at##_index], true); at##_index++)
-
 struct collection {
     struct job *job;
     LIST(int32_t) row_of, column_of;
