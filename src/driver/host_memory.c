@@ -1,6 +1,4 @@
 /* The host's memory as devices see it: pinned, and registered. */
-#include <errno.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "driver/graphs/capture.h"
@@ -17,18 +15,6 @@ struct zone *host_zone(void)
     if (!zone.capacity)
         zone.capacity = host_memory_size() + model.memory * device_count;
     return &zone;
-}
-
-/* Faulting the pages in ahead of a copy reports what would have been a crash. Linux can since 5.14. */
-bool host_can_access(const void *address, size_t size, bool write)
-{
-    uintptr_t start = (uintptr_t)address & -(uintptr_t)sysconf(_SC_PAGESIZE), end = (uintptr_t)address + size;
-    if (!start || end < (uintptr_t)address)
-        return false;
-    int advice = write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ, saved_errno = errno;
-    bool can = !madvise((void *)start, end - start, advice) || (errno == EINVAL && madvise(NULL, 0, advice));
-    errno = saved_errno;
-    return can;
 }
 
 CUresult driver_cuMemHostAlloc(void **pointer, size_t size, unsigned flags)

@@ -1,5 +1,6 @@
 /* Allocations: every range of memory that the driver knows by address. */
 #pragma once
+#include "base/host_access.h"
 #include "driver/context.h"
 #include "events/events.h"
 
@@ -68,5 +69,3 @@ static inline char *allocation_host(const struct allocation *allocation, uint64_
 
 /* The status for a device that had no room, with a message if the host is the cause. */
 CUresult memory_exhausted(const struct device *device, uint64_t size);
-/* Whether the host can read, or write, its own memory there without a fault. */
-bool host_can_access(const void *address, size_t size, bool write);

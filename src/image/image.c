@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "base/host_access.h"
 #include "image/embedded.h"
 #include "image/fat_binary.h"
 
@@ -18,7 +19,7 @@ struct job {
 
 enum image_format image_identify(const void *bytes, size_t size)
 {
-    if (size < MAGIC_SIZE || !is_readable(bytes, MAGIC_SIZE))
+    if (size < MAGIC_SIZE || !host_can_access(bytes, MAGIC_SIZE, false))
         return IMAGE_FORMAT_TEXT;
     /* No magic holds a NUL, so a short text is not read past its end. */
     if (!strncmp(bytes, ELFMAG, MAGIC_SIZE))
@@ -40,7 +41,7 @@ static void measure(void *data)
     case IMAGE_FORMAT_FAT_BINARY: size = fat_binary_read(&job->reader, job->bytes).bytes.size; break;
     case IMAGE_FORMAT_WRAPPER: break;
     }
-    job->bytes.size = is_readable(job->bytes.start, size) ? size : 0;
+    job->bytes.size = host_can_access(job->bytes.start, size, false) ? size : 0;
 }
 
 size_t image_measure(const void *bytes)

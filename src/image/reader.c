@@ -1,33 +1,6 @@
 #include "image/reader.h"
 
-#include <errno.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-enum { SMALLEST_PAGE = 4096, PAGES_AT_ONCE = 256 };
-
-static size_t rest_of_page(const char *address)
-{
-    return SMALLEST_PAGE - (uintptr_t)address % SMALLEST_PAGE;
-}
-
-/* The kernel copies a byte of each page for us, and reports what would have been a signal. */
-bool is_readable(const void *start, size_t size)
-{
-    if (!start || size > UINTPTR_MAX - (uintptr_t)start)
-        return false;
-    for (size_t offset = 0; offset < size;) {
-        char sink[PAGES_AT_ONCE];
-        struct iovec pages[PAGES_AT_ONCE];
-        size_t count = 0;
-        for (; count < PAGES_AT_ONCE && offset < size; offset += rest_of_page((const char *)start + offset))
-            pages[count++] = (struct iovec){(char *)start + offset, 1};
-        ssize_t copied = process_vm_readv(getpid(), &(struct iovec){sink, count}, 1, pages, count, 0);
-        if (copied != (ssize_t)count)
-            return copied < 0 && errno != EFAULT; /* Where a sandbox forbids the call, trust the program. */
-    }
-    return true;
-}
+#include "base/host_access.h"
 
 enum image_status reader_try(struct reader *reader, void (*job)(void *data), void *data)
 {
@@ -62,7 +35,7 @@ struct bytes reader_fetch(struct reader *reader, struct bytes whole, uint64_t of
         reader_fail(reader, IMAGE_DAMAGED, "%s claims %zu bytes, and the limit is %d GiB", what, (size_t)size,
                     IMAGE_LIMIT_GIB);
     struct bytes part = reader_slice(reader, whole, offset, size, what);
-    if (!is_readable(part.start, part.size))
+    if (!host_can_access(part.start, part.size, false))
         reader_fail(reader, IMAGE_DAMAGED, "%s lies in memory that cannot be read", what);
     return part;
 }
@@ -71,7 +44,7 @@ struct bytes reader_text(struct reader *reader, struct bytes whole)
 {
     size_t length = 0;
     while (length < whole.size) {
-        size_t step = MINIMUM(rest_of_page(whole.start + length), whole.size - length);
+        size_t step = MINIMUM(rest_of_page((uintptr_t)whole.start + length), whole.size - length);
         size_t found = strnlen(reader_fetch(reader, whole, length, step, "the text").start, step);
         length += found;
         if (found < step)

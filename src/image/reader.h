@@ -31,5 +31,3 @@ struct bytes reader_text(struct reader *reader, struct bytes whole);
 /* Copies an object out of bytes of any alignment. */
 #define READ_AT(reader, whole, offset, object, what) \
     memcpy(&(object), reader_fetch(reader, whole, offset, sizeof(object), what).start, sizeof(object))
-
-bool is_readable(const void *start, size_t size);

@@ -8,12 +8,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { SMALLEST_PAGE = 4096, LONGEST_STRING = 1024, MOST_BYTES = 64 };
+#include "base/host_access.h"
+
+enum { LONGEST_STRING = 1024, MOST_BYTES = 64 };
 
 size_t peek(void *copy, uint64_t address, size_t size)
 {
     /* A piece is read whole or not at all. */
-    size_t first = MINIMUM(size, SMALLEST_PAGE - address % SMALLEST_PAGE);
+    size_t first = MINIMUM(size, rest_of_page(address));
     struct iovec pieces[] = {{(void *)(uintptr_t)address, first}, {(void *)(uintptr_t)(address + first), size - first}};
     ssize_t count = process_vm_readv(gettid(), &(struct iovec){copy, size}, 1, pieces, COUNT_OF(pieces), 0);
     return MAXIMUM(count, 0);

@@ -1,8 +1,8 @@
 #include "check/kernels/bounds.h"
 
 #include <inttypes.h>
-#include <sys/uio.h>
-#include <unistd.h>
+
+#include "base/host_access.h"
 
 enum { NEAR_BYTES = 4096, FAR_BYTES = 1 << 30, NULL_BYTES = 1 << 20, MOST_LOCAL_BYTES = 512 << 10 };
 
@@ -76,18 +76,12 @@ static void report_address(const struct attempt *attempt, enum finding_kind kind
     report(attempt, kind, NULL, &sentence, advice);
 }
 
-static bool host_can_read(uint64_t address)
-{
-    char byte;
-    return process_vm_readv(getpid(), &(struct iovec){&byte, 1}, 1, &(struct iovec){(void *)address, 1}, 1, 0) == 1;
-}
-
 /* The address is in no object. `root` is the one that its pointer came from, or NULL. */
 static void report_stray(const struct attempt *attempt, struct memory_object *root)
 {
     struct memory_object *near = object_near(attempt->address, NEAR_BYTES);
     near = near && near->kind != MEMORY_REGISTERED ? near : root;
-    if (!near && host_can_read(attempt->address)) {
+    if (!near && host_can_access((const void *)attempt->address, 1, false)) {
         report_address(attempt, FINDING_HOST_POINTER_ON_DEVICE, "of the host's ordinary memory",
                        "copy the data to memory from cudaMalloc, or use cudaMallocManaged; check pointers inside "
                        "structures too");
