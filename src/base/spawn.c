@@ -9,6 +9,7 @@
 #include <spawn.h>
 #include <stdbool.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,7 +46,9 @@ __attribute__((no_sanitize("address", "thread"))) static int go_between(void *da
     const struct plan *plan = data;
     char *environment[] = {NULL};
     pid_t helper;
-    return posix_spawn(&helper, plan->arguments[0], &plan->files, &plan->attributes, plan->arguments, environment);
+    int error = posix_spawn(&helper, plan->arguments[0], &plan->files, &plan->attributes, plan->arguments, environment);
+    /* Returning ends a thread, for which qemu-user takes a lock that one of the program's may have held. */
+    return (int)syscall(SYS_exit_group, error);
 }
 
 /* The go-between shares our memory, so none of the program's signal handlers may run in it. */

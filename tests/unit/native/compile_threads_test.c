@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -96,6 +97,15 @@ static void count_signal(__attribute__((unused)) int signal)
     child_signals++;
 }
 
+/* qemu-user has no child that ends without a signal. */
+static bool has_silent_children(void)
+{
+    pid_t child = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
+    if (!child)
+        syscall(SYS_exit_group, 0);
+    return child > 0 && waitpid(child, NULL, __WALL) == child;
+}
+
 TEST(the_program_does_not_notice_the_compiler)
 {
     int ends[2];
@@ -103,7 +113,7 @@ TEST(the_program_does_not_notice_the_compiler)
     signal(SIGCHLD, count_signal);
     assert_true(compiles(2));
     signal(SIGCHLD, SIG_DFL);
-    assert_int_equal(child_signals, 0);
+    assert_int_equal(child_signals, !has_silent_children());
     assert_int_equal(waitpid(-1, NULL, WNOHANG | __WALL), -1);
     assert_int_equal(errno, ECHILD);
     close(ends[1]);
