@@ -39,7 +39,6 @@ struct product describe_product(const struct lowering *lowering, struct ptx_shap
 void multiply(struct lowering *lowering, const struct product *product, ir_value *sums, const struct fragment *factors);
 void append_values(struct fragment *fragment, const ir_value *values, unsigned count);
 
-/* mma_chains.c: the forms that are chains of ordinary fused multiply-adds. */
+/* mma_quad_pairs.c */
 
-void lower_double_product(struct lowering *lowering);
 void lower_quad_pair_product(struct lowering *lowering);

@@ -1,6 +1,7 @@
 /* mma and wgmma. */
 #include <string.h>
 
+#include "ir/lower/formats.h"
 #include "ir/lower/matrix.h"
 
 enum { HOPPER = 90, BLACKWELL = 100, FIRST_WARPGROUP_BARRIER = 16 };
@@ -32,8 +33,9 @@ struct product describe_product(const struct lowering *lowering, struct ptx_shap
         .element_bits = bits,
         .row_groups = MINIMUM(shape.m / BLOCK_LINES, MOST_ROW_GROUPS),
         .column_groups = shape.n / BLOCK_LINES,
-        .depth = shape.k * bits / BLOCK_BITS,
+        .depth = shape.k * MINIMUM(bits, 32) / BLOCK_BITS,
         .adder = adder_of(lowering->options.architecture, a),
+        .rounding = rounding_direction(lowering),
         .saturates = has(lowering, PTX_MOD_SATFINITE),
         .is_xor = has(lowering, PTX_MOD_XOR),
         .is_sparse = has(lowering, PTX_MOD_SP) || has(lowering, PTX_MOD_SP_ORDERED_METADATA),
@@ -61,7 +63,7 @@ void multiply(struct lowering *lowering, const struct product *product, ir_value
     ir_value operands[2 * MOST_SUMS];
     enum ir_type types[MOST_SUMS];
     for (unsigned i = 0; i < count; i++)
-        operands[i] = sums[i], types[i] = IR_B32;
+        operands[i] = sums[i], types[i] = sums[i]->type;
     memcpy((void *)(operands + count), (const void *)factors->values, factors->count * sizeof *operands);
     struct ir_routine routine = {.builtin = IR_BUILTIN_MATRIX_PRODUCT,
                                  .result_count = count,
@@ -89,8 +91,8 @@ void lower_mma(struct lowering *lowering)
         {PTX_MOD_SCALE_VEC_4X, 4}, {PTX_MOD_KIND_MXF8F6F4, 1}, {PTX_MOD_BLOCK_SCALE, 2}, {PTX_MOD_NONE, 0}};
     const enum ptx_type *types = lowering->instruction->types; /* Of D, A, B, C and the scales. */
     struct ptx_shape shape = matrix_shape(lowering);
-    if (types[0] == PTX_TYPE_F64 || (shape.m == 8 && shape.k == 4)) {
-        (types[0] == PTX_TYPE_F64 ? lower_double_product : lower_quad_pair_product)(lowering);
+    if (types[0] != PTX_TYPE_F64 && shape.m == 8 && shape.k == 4) {
+        lower_quad_pair_product(lowering);
         return;
     }
     converge(lowering);

@@ -2,14 +2,16 @@
  *
  * A register of A or B holds a block of 8 lines (rows of A, columns of B), each 128 bits deep: lane 4 * line + i has
  * word i of that line. Two registers of C or D hold 8 rows of 8 columns: lane 4 * row + i has columns 2i and 2i + 1.
+ * For doubles, all words have 64 bits.
  *
  * Operands, in order. The results are laid out like C.
- *   C         f32 or s32, even where PTX has halves: [column_groups][row_groups][2]
+ *   C         f32, s32 or f64, even where PTX has halves: [column_groups][row_groups][2]
  *   A         [depth, or half of it if sparse][row_groups], or a B64 descriptor
  *   B         [column_groups][depth], or a B64 descriptor
  *   metadata  if sparse
  *   scales    if scale_count: for A and then B, the data, the byte and the thread */
 #pragma once
+#include "ir/ir.h"
 #include "ptx/vocabulary.h"
 
 enum { BLOCK_LINES = 8, BLOCK_WORDS = 4, BLOCK_BITS = 32 * BLOCK_WORDS };
@@ -35,6 +37,7 @@ struct product {
     uint8_t element_bits; /* With padding. */
     uint8_t row_groups, column_groups, depth;
     struct product_adder adder;
+    enum ir_rounding rounding; /* Of doubles. */
     /* Unless WHOLE_WORDS: only these of A's elements take part, and all elements are first widened to halves. */
     enum word_part part;
     bool saturates, is_xor;

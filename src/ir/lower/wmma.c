@@ -166,8 +166,6 @@ void lower_wmma(struct lowering *lowering)
     converge(lowering);
     if (!has(lowering, PTX_MOD_MMA))
         move_fragment(lowering);
-    else if (lowering->instruction->types[0] == PTX_TYPE_F64)
-        lower_double_product(lowering);
     else
         lower_product_of_fragments(lowering);
 }

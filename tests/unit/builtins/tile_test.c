@@ -121,12 +121,38 @@ TEST(the_quick_product_of_halves_gives_the_same_bits_or_declines)
     }
 }
 
+TEST(the_quick_product_of_doubles_gives_the_bits_of_the_definition)
+{
+    static const uint64_t masks[] = {0x80ffffffffffffff, 0xc010000000000000, UINT64_MAX};
+    enum { SUMS = 2 * MOST_ROW_GROUPS, OPERANDS = SUMS + (MOST_ROW_GROUPS + 1) * MOST_DEPTH };
+    union lanes given[OPERANDS], sums[2][SUMS], *results[2][SUMS];
+    const union lanes *operands[OPERANDS];
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 50 * COUNT_OF(masks); round++) {
+        struct product product = {.row_groups = 1 + random_next(&seed) % MOST_ROW_GROUPS,
+                                  .column_groups = 1,
+                                  .depth = 1 << random_next(&seed) % 3};
+        for (size_t i = 0; i < OPERANDS; i++) {
+            operands[i] = &given[i];
+            results[i / SUMS % 2][i % SUMS] = &sums[i / SUMS % 2][i % SUMS];
+            FOR_ALL_LANES (lane) {
+                uint64_t bits = (uint64_t)random_next(&seed) << 32 ^ random_next(&seed);
+                given[i].b64[lane] = (bits & masks[round % COUNT_OF(masks)]) | 0x3f00000000000000;
+            }
+        }
+        multiply_doubles(&(struct ir_call){.detail = &product, .operands = operands, .results = results[0]});
+        multiply_doubles_slowly(&(struct ir_call){.detail = &product, .operands = operands, .results = results[1]});
+        assert_memory_equal(sums[0], sums[1], product_sum_count(&product) * sizeof(union lanes));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(vectors_add_as_the_definition_does),
         cmocka_unit_test(small_products_are_cut_at_the_adders_width),
         cmocka_unit_test(the_quick_product_of_halves_gives_the_same_bits_or_declines),
+        cmocka_unit_test(the_quick_product_of_doubles_gives_the_bits_of_the_definition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -110,6 +110,9 @@ void multiply_tiles(const struct ir_call *call)
 
 void builtin_matrix_product(const struct ir_call *call)
 {
-    if (!multiply_halves(call))
+    const struct product *product = call->detail;
+    if (product->a.type == PTX_TYPE_F64)
+        multiply_doubles(call);
+    else if (!multiply_halves(call))
         multiply_tiles(call);
 }

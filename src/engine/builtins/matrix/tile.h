@@ -69,6 +69,11 @@ ALWAYS_INLINE int32_t exponent_of(float value, int32_t least)
 bool multiply_halves(const struct ir_call *call);
 void multiply_tiles(const struct ir_call *call);
 
+/* doubles.c. The second is the definition. */
+
+void multiply_doubles(const struct ir_call *call);
+void multiply_doubles_slowly(const struct ir_call *call);
+
 /* decode.c */
 
 /* `metadata` is read if the product is sparse. */

@@ -1,34 +1,9 @@
-/* Products that a GPU works out with one fused multiply-add after another. */
+/* m8n8k4 on halves, which a GPU works out with one fused multiply-add after another. Each of its four products belongs
+ * to two quads that are 16 lanes apart. A member is one of the eight lanes of such a pair. */
 #include "ir/lower/formats.h"
 #include "ir/lower/matrix.h"
 
 enum { QUAD = 4, SIDE = 8 };
-
-/* The layout is that of product.h, with 64-bit words. */
-void lower_double_product(struct lowering *lowering)
-{
-    struct ir_builder *builder = lowering->builder;
-    struct fragment a = read_fragment(lowering, 1), b = read_fragment(lowering, 2), sums = read_fragment(lowering, 3);
-    unsigned row_groups = sums.count / 2;
-    ir_value row = lane_line(lowering), column_pair = lane_in_line(lowering);
-    for (unsigned k = 0; k < QUAD * b.count; k++) {
-        ir_value rows[MOST_ROW_GROUPS], columns[2];
-        for (unsigned i = 0; i < row_groups; i++)
-            rows[i] = from_lane(lowering, a.values[k / QUAD * row_groups + i],
-                                scaled_sum(lowering, row, QUAD, constant32(builder, k % QUAD)));
-        for (unsigned i = 0; i < 2; i++)
-            columns[i] =
-                from_lane(lowering, b.values[k / QUAD],
-                          scaled_sum(lowering, column_pair, 2 * QUAD, constant32(builder, QUAD * i + k % QUAD)));
-        for (unsigned i = 0; i < 2 * row_groups; i++)
-            sums.values[i] = ir_compute(builder, IR_FLOAT_MULTIPLY_ADD, IR_B64, rounding_direction(lowering),
-                                        (ir_value[]){rows[i / 2], columns[i % 2], sums.values[i]});
-    }
-    write_fragment(lowering, &sums);
-}
-
-/* In m8n8k4 on halves, each of four products belongs to two quads that are 16 lanes apart. A member is one of the
- * eight lanes of such a pair. */
 
 static ir_value lane_bits(struct lowering *lowering, uint32_t mask)
 {
