@@ -198,17 +198,17 @@ CPU_VERSIONS(add_small_integers,
              (product, a, b, sums))
 {
     size_t slices = product->depth * elements_in_word(product);
-    int64_t limit = product->saturates ? INT32_MAX : INT64_MAX;
     _Alignas(64) float total[TILE_SIZE] = {0};
     for (size_t slice = 0; slice < slices; slice++) {
         const float *left = a->values + slice * A_SLICE, *right = b->values + slice * B_SLICE;
         FOR_EACH_PRODUCT (sum, from_a, from_b)
             total[sum] += left[from_a] * right[from_b];
     }
-    int32_t *sum = (int32_t *)sums;
+    uint32_t *sum = (uint32_t *)sums, saturates = -(uint32_t)product->saturates;
     for (size_t i = 0; i < TILE_SIZE; i++) {
-        int64_t exact = (int64_t)sum[i] + (int32_t)total[i];
-        sum[i] = (int32_t)MAXIMUM(MINIMUM(exact, limit), -limit - 1);
+        uint32_t addend = (int32_t)total[i], wrapped = sum[i] + addend;
+        uint32_t overflows = (int32_t)((wrapped ^ sum[i]) & (wrapped ^ addend)) >> 31 & saturates;
+        sum[i] = (wrapped & ~overflows) | ((INT32_MAX + (addend >> 31)) & overflows);
     }
 }
 

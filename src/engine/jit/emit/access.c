@@ -7,6 +7,8 @@
 
 /* A window may be this many times as large as the data in it, or else this many bytes. */
 enum { SPARSEST_WINDOW = 4, SMALL_WINDOW = 128 };
+/* As many as a matrix's fragment has lines. More than there are rows are used only in place of a gather. */
+enum { MOST_WINDOWS = 8 };
 enum { PREFETCH_BYTES = 2048, PREFETCH_BYTES_IN_ROWS = 512, PREFETCH_TURNS = 6 };
 
 struct access {
@@ -53,8 +55,10 @@ static unsigned count_windows(const struct access *access)
     unsigned best = 0;
     uint64_t least =
         MAXIMUM(SPARSEST_WINDOW * WARP_SIZE * access->memory->count, SMALL_WINDOW / access->memory->size) + 1;
-    for (unsigned pieces = access->shape->rows; access->checked->route == ROUTE_ROWS && pieces <= MOST_ROWS;
+    for (unsigned pieces = access->shape->rows; access->checked->route == ROUTE_ROWS && pieces <= MOST_WINDOWS;
          pieces *= 2) {
+        if (pieces > MOST_ROWS && (best || access->memory->space == IR_LOCAL))
+            break;
         uint64_t total = 0;
         for (unsigned piece = 0; piece < pieces; piece++)
             total += window_at(access, piece, pieces).width;
@@ -95,7 +99,7 @@ static void load_scalars(const struct access *access, ir_value result)
 static void load_windows(const struct access *access, unsigned pieces, term *elements)
 {
     struct emitter *emitter = access->emitter;
-    term parts[IR_MAXIMUM_ELEMENTS][MOST_ROWS];
+    term parts[IR_MAXIMUM_ELEMENTS][MOST_WINDOWS];
     for (unsigned piece = 0; piece < pieces; piece++) {
         struct window window = window_at(access, piece, pieces);
         term data = emit(emitter, "load %s<%u x %s>, ptr %s, align 1", access->strength, window.width, access->element,
