@@ -59,16 +59,32 @@ CUresult box_locate(struct box *box, const char *role, uint64_t address, uint64_
     return CUDA_SUCCESS;
 }
 
-/* Rows far apart are checked at both ends only, so that a narrow copy stays quick. */
-static CUresult locate_pageable(struct box *box, const char *role, uint64_t address, uint64_t size, size_t width,
-                                bool write)
+/* Rows, and then slices, are checked as one run if no page fits between them. A larger gap may be unmapped. */
+static bool host_can_access_box(const struct box *box, const CUDA_MEMCPY3D *copy, bool write)
+{
+    size_t run = copy->WidthInBytes, rows = copy->Height, slices = copy->Depth;
+    if (box->pitch - run < SMALLEST_PAGE) {
+        run += (rows - 1) * box->pitch;
+        rows = 1;
+    }
+    if (rows == 1 && box->slice_pitch - run < SMALLEST_PAGE) {
+        run += (slices - 1) * box->slice_pitch;
+        slices = 1;
+    }
+    for (size_t z = 0; z < slices; z++)
+        for (size_t y = 0; y < rows; y++)
+            if (!host_can_access(box->host + z * box->slice_pitch + y * box->pitch, run, write))
+                return false;
+    return true;
+}
+
+static CUresult locate_pageable(struct box *box, const char *role, uint64_t address, uint64_t size,
+                                const CUDA_MEMCPY3D *copy, bool write)
 {
     PUBLISH(memory_missed, address, size, write);
     box->host = (char *)(uintptr_t)address;
     box->kind = MEMORY_PAGEABLE;
-    bool is_sparse = box->pitch / 2 > width && size > width;
-    if (host_can_access(box->host, is_sparse ? width : size, write) &&
-        (!is_sparse || host_can_access(box->host + size - width, width, write)))
+    if (host_can_access_box(box, copy, write))
         return CUDA_SUCCESS;
     return driver_explain(CUDA_ERROR_INVALID_VALUE,
                           "the %s, %llu bytes at %#llx, is not memory that the host can %s; "
@@ -106,7 +122,7 @@ static CUresult resolve_linear(const struct side *side, const CUDA_MEMCPY3D *cop
     /* With unified addressing, what the driver knows of an address counts for more than what the program says. */
     const struct allocation *allocation = allocation_at(address);
     if (allocation ? is_for_host_alone(allocation, address, size) : side->type != CU_MEMORYTYPE_DEVICE)
-        return locate_pageable(box, role, address, size, width, side->write);
+        return locate_pageable(box, role, address, size, copy, side->write);
     return box_locate(box, role, address, size, side->write);
 }
 

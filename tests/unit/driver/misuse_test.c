@@ -189,6 +189,30 @@ DRIVER_TEST(printf_reads_a_string_to_its_end_and_no_further)
     OK(cuCtxSynchronize());
 }
 
+DRIVER_TEST(a_hole_fails_a_strided_copy_only_under_a_row)
+{
+    size_t page = sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 7 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(pages + 3 * page, page, PROT_NONE), 0);
+    const struct {
+        size_t width, pitch, rows, rows_in_slice, slices;
+        bool meets_hole;
+    } shapes[] = {
+        {4, page, 7, 7, 1, true},       {4, 2 * page, 4, 4, 1, false}, {page, 2 * page, 4, 4, 1, false},
+        {4, 16, 2, page / 16, 7, true}, {4, page, 3, 4, 2, false},     {page, page, 3, 4, 2, false},
+    };
+    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE, .dstMemoryType = CU_MEMORYTYPE_HOST, .dstHost = pages};
+    OK(cuMemAlloc(&copy.srcDevice, 7 * page));
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        copy.WidthInBytes = shapes[i].width;
+        copy.dstPitch = shapes[i].pitch;
+        copy.Height = shapes[i].rows;
+        copy.dstHeight = shapes[i].rows_in_slice;
+        copy.Depth = shapes[i].slices;
+        assert_int_equal(cuMemcpy3D(&copy), shapes[i].meets_hole ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +226,7 @@ int main(void)
         cmocka_unit_test(a_misaligned_access_says_so),
         cmocka_unit_test(the_error_log_keeps_the_messages),
         cmocka_unit_test(printf_reads_a_string_to_its_end_and_no_further),
+        cmocka_unit_test(a_hole_fails_a_strided_copy_only_under_a_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
