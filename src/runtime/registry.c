@@ -34,18 +34,19 @@ struct image {
 };
 
 static struct {
+    /* Recursive, since a failed load calls the log's callbacks, and one that exits unregisters every image. */
     pthread_mutex_t lock;
     struct image *images;
     uint64_t registrations;
     struct arena arena;
     struct map index; /* From an address on the host to its symbol. */
     bool indexed;
-} registry = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} registry = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
 /* A forked child unregisters at its exit, and the thread that held the lock did not come along. */
 static void renew_lock(void)
 {
-    pthread_mutex_init(&registry.lock, NULL);
+    registry.lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
 static void watch_forks(void)

@@ -99,6 +99,34 @@ TEST(the_driver_is_found_beside_the_runtime_under_the_sanitizers_too)
     assert_int_equal(version / 1000, CUDART_VERSION / 1000);
 }
 
+struct leaving {
+    struct symbols symbols;
+    void **handle;
+    cudaError_t launched;
+};
+
+static void launch_and_unregister(void *data, __attribute__((unused)) cudaLogLevel level,
+                                  __attribute__((unused)) char *text, __attribute__((unused)) size_t length)
+{
+    struct leaving *leaving = data;
+    leaving->launched = bump(&leaving->symbols);
+    __cudaUnregisterFatBinary(leaving->handle);
+    leaving->handle = NULL;
+}
+
+TEST(a_log_callback_may_call_the_runtime_and_exit)
+{
+    struct symbols bad;
+    struct leaving leaving = {.handle = register_image(counter_ptx, &leaving.symbols)};
+    cudaLogsCallbackHandle listener;
+    void **handle = register_image(".version 7.0 nonsense", &bad);
+    assert_int_equal(cudaLogsRegisterCallback(launch_and_unregister, &leaving, &listener), cudaSuccess);
+    assert_int_equal(bump(&bad), cudaErrorInvalidPtx);
+    assert_int_equal(leaving.launched, cudaErrorNotPermitted);
+    assert_int_equal(cudaLogsUnregisterCallback(listener), cudaSuccess);
+    __cudaUnregisterFatBinary(handle);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -106,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_stub_that_two_images_share_outlives_either),
         cmocka_unit_test(a_bad_image_fails_each_of_its_own_launches_and_no_other),
         cmocka_unit_test(the_driver_is_found_beside_the_runtime_under_the_sanitizers_too),
+        cmocka_unit_test(a_log_callback_may_call_the_runtime_and_exit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
