@@ -130,6 +130,15 @@ static bool parse_size(const char *text, void *field)
     return true;
 }
 
+static bool parse_memory(const char *text, void *field)
+{
+    uint64_t size;
+    if (!parse_size(text, &size) || size > MAXIMUM_MEMORY)
+        return false;
+    *(uint64_t *)field = size;
+    return true;
+}
+
 static bool parse_engine(const char *text, void *field)
 {
     static const char *const names[] = {
@@ -179,6 +188,7 @@ static const struct setting_kind seed_kind = {"SEED", "a whole number below 2^64
 static const struct setting_kind duration_kind = {"SECONDS", "a time such as 90, 0.5, 10m or 2h", parse_duration,
                                                   false};
 static const struct setting_kind size_kind = {"SIZE", "a size such as 512M or 1.5G", parse_size, false};
+static const struct setting_kind memory_kind = {"SIZE", "a size such as 512M or 1.5G, up to 4T", parse_memory, false};
 static const struct setting_kind engine_kind = {"NAME", "auto, interpreter or jit", parse_engine, false};
 static const struct setting_kind cpu_kind = {"NAME", "baseline, avx2 or avx512", parse_cpu, false};
 static const struct setting_kind switch_kind = {NULL, "1 or 0", parse_switch, false};
@@ -188,7 +198,7 @@ static const struct setting_kind switch_kind = {NULL, "1 or 0", parse_switch, fa
 const struct setting setting_table[] = {
     {"device", "CUSIM_DEVICE", &model_kind, FIELD(device), "the GPU: a model (h100), or a file that describes one"},
     {"devices", "CUSIM_DEVICES", &devices_kind, FIELD(devices), "how many GPUs there are (1)"},
-    {"memory", "CUSIM_MEMORY", &size_kind, FIELD(memory), "each GPU's memory, such as 512M (the model's own)"},
+    {"memory", "CUSIM_MEMORY", &memory_kind, FIELD(memory), "each GPU's memory, such as 512M (the model's own)"},
     {"engine", "CUSIM_ENGINE", &engine_kind, FIELD(engine), "auto, interpreter or jit (auto)"},
     {"threads", "CUSIM_THREADS", &threads_kind, FIELD(threads), "how many host threads run kernels (one a core)"},
     {"shuffle", "CUSIM_SHUFFLE", &seed_kind, FIELD(shuffle_seed), "vary the order of blocks, warps and streams"},

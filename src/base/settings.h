@@ -4,6 +4,7 @@
 
 #define MAXIMUM_DEVICES 16
 #define MAXIMUM_THREADS 1024
+#define MAXIMUM_MEMORY (INT64_C(4) << 40) /* Of one device. */
 
 /* As timeout(1) has it. */
 enum { STATUS_TIMED_OUT = 124 };

@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "base/conventions.h"
+#include "base/settings.h"
 #include "base/user_file.h"
 
 enum { LARGEST_FILE = 64 << 10, LONGEST_LINE = 1024 };
@@ -182,7 +183,7 @@ static bool read_setting(struct reader *reader, const char *key, const char *val
         valid = (*value && snprintf(model->name, sizeof model->name, "%s", value) < (int)sizeof model->name) ||
                 refuse(reader, "a name has from 1 to %zu bytes", sizeof model->name - 1);
     } else if (!strcasecmp(key, "memory")) {
-        valid = read_number(reader, key, value, INT64_C(1) << 21, INT64_C(1) << 42, &number);
+        valid = read_number(reader, key, value, INT64_C(1) << 21, MAXIMUM_MEMORY, &number);
         model->memory = number;
     } else if (!strcasecmp(key, "recorded")) {
         valid = read_number(reader, key, value, 0, 1, &number);

@@ -1,5 +1,6 @@
 #include "engine/threads.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -33,15 +34,29 @@ bool thread_start(void *(*function)(void *data), void *data, const char *name)
     return started;
 }
 
-static uint64_t processors_in_quota(void)
+/* 0 if the file has no such number, as where it says "max" or -1. */
+static uint64_t number_in(const char *folder, const char *name, unsigned skipped)
 {
-    char line[64] = "", *rest;
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    char path[PATH_MAX], line[64] = "", *rest = line;
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
     if (file) {
         (void)!fgets(line, sizeof line, file);
         fclose(file);
     }
-    uint64_t quota = strtoull(line, &rest, 10), period = strtoull(rest, NULL, 10);
+    long long number = 0;
+    for (unsigned i = 0; i <= skipped; i++)
+        number = strtoll(rest, &rest, 10);
+    return MAXIMUM(number, 0);
+}
+
+uint64_t processors_in_quota(const char *groups)
+{
+    uint64_t quota = number_in(groups, "cpu.max", 0), period = number_in(groups, "cpu.max", 1);
+    if (!quota) {
+        quota = number_in(groups, "cpu/cpu.cfs_quota_us", 0);
+        period = number_in(groups, "cpu/cpu.cfs_period_us", 0);
+    }
     return quota && period ? divide_rounding_up(quota, period) : UINT64_MAX;
 }
 
@@ -51,7 +66,7 @@ uint32_t worker_count(void)
     if (!count) {
         cpu_set_t allowed;
         uint64_t processors = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed),
-                 quota = processors_in_quota();
+                 quota = processors_in_quota("/sys/fs/cgroup");
         count = settings()->threads ? settings()->threads : MINIMUM(processors, quota);
     }
     return count;

@@ -20,7 +20,7 @@ TEST(sizes_take_binary_units_and_fractions)
         uint64_t size;
     } cases[] = {
         {"4096", 4096},       {"7B", 7},           {"3k", 3 << 10},       {"512M", 512 << 20},
-        {"1.5G", 3ULL << 29}, {"8GB", 8ULL << 30}, {"2 GiB", 2ULL << 30}, {"1T", 1ULL << 40},
+        {"1.5G", 3ULL << 29}, {"8GB", 8ULL << 30}, {"2 GiB", 2ULL << 30}, {"4T", 4ULL << 40},
     };
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         struct settings values = {0};
@@ -37,6 +37,7 @@ TEST(a_refused_value_changes_nothing)
         {"CUSIM_DEVICES", "0"},        {"CUSIM_DEVICES", "17"}, {"CUSIM_THREADS", "4294967297"},
         {"CUSIM_THREADS", "2x"},       {"CUSIM_SHUFFLE", "-3"}, {"CUSIM_SHUFFLE", "18446744073709551616"},
         {"CUSIM_ENGINE", "interpret"}, {"CUSIM_QUIET", "2"},    {"CUSIM_DEVICE", ""},
+        {"CUSIM_MEMORY", "4097G"},
     };
     static const struct settings untouched;
     static struct settings values;
