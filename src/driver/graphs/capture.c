@@ -15,25 +15,50 @@ void tips_release(struct tips *tips)
     free(tips->data);
 }
 
+/* `more` may lie in the same arrays. There must be room. */
+static void append(struct tips *tips, struct dependencies more)
+{
+    for (size_t i = 0; i < more.count; i++) {
+        tips->nodes[tips->count] = more.nodes[i];
+        tips->data[tips->count++] = edge_data_at(more.data, i);
+    }
+    tips->may_repeat = true;
+}
+
+struct dependencies tips_settle(struct tips *tips)
+{
+    if (tips->may_repeat) {
+        uint64_t mark = driver_new_id();
+        size_t count = tips->count;
+        tips->count = 0;
+        tips->may_repeat = false;
+        for (size_t i = 0; i < count; i++) {
+            struct node *node;
+            if (node_get(tips->nodes[i], &node) || node->mark == mark)
+                continue;
+            node->mark = mark;
+            tips->nodes[tips->count] = tips->nodes[i];
+            tips->data[tips->count++] = tips->data[i];
+        }
+    }
+    return (struct dependencies){tips->nodes, tips->data, tips->count};
+}
+
 CUresult tips_add(struct tips *tips, struct dependencies more)
 {
-    size_t room = tips->count + more.count + 1;
-    struct tips sum = {calloc(room, sizeof *sum.nodes), calloc(room, sizeof *sum.data), 0};
+    if (tips->count + more.count < tips->room) {
+        append(tips, more);
+        return CUDA_SUCCESS;
+    }
+    struct dependencies own = tips_settle(tips);
+    size_t room = 2 * own.count + more.count + 1;
+    struct tips sum = {calloc(room, sizeof *sum.nodes), calloc(room, sizeof *sum.data), .room = room};
     if (!sum.nodes || !sum.data) {
         tips_release(&sum);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    uint64_t mark = driver_new_id();
-    const struct dependencies parts[] = {as_dependencies(tips), more};
-    for (const struct dependencies *part = parts; part < parts + COUNT_OF(parts); part++)
-        for (size_t i = 0; i < part->count; i++) {
-            struct node *node;
-            if (node_get(part->nodes[i], &node) || node->mark == mark)
-                continue;
-            node->mark = mark;
-            sum.nodes[sum.count] = part->nodes[i];
-            sum.data[sum.count++] = edge_data_at(part->data, i);
-        }
+    append(&sum, own);
+    append(&sum, more);
     tips_release(tips);
     *tips = sum;
     return CUDA_SUCCESS;
@@ -266,7 +291,7 @@ static CUresult check_end(struct member *member)
     if (capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != thread_id)
         return CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
     TRY(status_of(capture));
-    capture_tie(capture, as_dependencies(&member->tips));
+    capture_tie(capture, tips_settle(&member->tips));
     if (capture->loose_count)
         return capture_invalidate(
             capture, CUDA_ERROR_STREAM_CAPTURE_UNJOINED,
@@ -303,7 +328,7 @@ CUresult driver_cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus
     TRY(stream_get(handle, &stream));
     if (!status || (data && !nodes))
         return CUDA_ERROR_INVALID_VALUE;
-    const struct member *member = stream->capturing;
+    struct member *member = stream->capturing;
     *status = !member                      ? CU_STREAM_CAPTURE_STATUS_NONE
               : status_of(member->capture) ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
                                            : CU_STREAM_CAPTURE_STATUS_ACTIVE;
@@ -311,14 +336,15 @@ CUresult driver_cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus
         return capture_concerns(stream) ? CUDA_ERROR_STREAM_CAPTURE_IMPLICIT : CUDA_SUCCESS;
     if (status_of(member->capture))
         return CUDA_SUCCESS;
-    for (size_t i = 0; nodes && !data && i < member->tips.count; i++)
-        if (!edge_data_equal(member->tips.data[i], (CUgraphEdgeData){0}))
+    struct dependencies tips = tips_settle(&member->tips);
+    for (size_t i = 0; nodes && !data && i < tips.count; i++)
+        if (!edge_data_equal(tips.data[i], (CUgraphEdgeData){0}))
             return CUDA_ERROR_LOSSY_QUERY;
     OFFER(id, member->capture->id);
     OFFER(graph, member->capture->graph->object.handle);
-    OFFER(nodes, member->tips.nodes);
-    OFFER(data, member->tips.data);
-    OFFER(count, member->tips.count);
+    OFFER(nodes, tips.nodes);
+    OFFER(data, tips.data);
+    OFFER(count, tips.count);
     return CUDA_SUCCESS;
 }
 
@@ -353,7 +379,7 @@ CUresult driver_cuStreamUpdateCaptureDependencies_v2(CUstream handle, CUgraphNod
         TRY(graph_member(member->capture->graph, nodes ? nodes[i] : NULL, &node));
     }
     if (flags == CU_STREAM_SET_CAPTURE_DEPENDENCIES) {
-        capture_tie(member->capture, as_dependencies(&member->tips));
+        capture_tie(member->capture, tips_settle(&member->tips));
         member->tips.count = 0;
     }
     return tips_add(&member->tips, given);

@@ -7,7 +7,8 @@
 struct tips {
     CUgraphNode *nodes;
     CUgraphEdgeData *data;
-    size_t count;
+    size_t count, room;
+    bool may_repeat;
 };
 
 /* It is open until it has ended. */
@@ -38,12 +39,9 @@ struct captured_record {
     struct tips tips;
 };
 
-static inline struct dependencies as_dependencies(const struct tips *tips)
-{
-    return (struct dependencies){tips->nodes, tips->data, tips->count};
-}
-
-/* Leaves out those that it has, and always leaves room for one. `more` may be its own arrays. */
+/* Drops each node's repeats. That waits until the tips are used, so that joining many streams takes linear time. */
+struct dependencies tips_settle(struct tips *tips);
+/* Always leaves room for one. `more` may be its own arrays, once they are settled. */
 CUresult tips_add(struct tips *tips, struct dependencies more);
 void tips_release(struct tips *tips);
 

@@ -3,7 +3,7 @@
 
 static void advance(struct member *member, struct node *node)
 {
-    capture_tie(member->capture, as_dependencies(&member->tips));
+    capture_tie(member->capture, tips_settle(&member->tips));
     node->loose_in = member->capture->id;
     member->capture->loose_count++;
     member->tips.nodes[0] = node->object.handle;
@@ -16,7 +16,7 @@ static CUresult capture_node(struct stream *stream, CUgraphNodeParams *parameter
     struct node *node;
     TRY(capture_check_stream(stream));
     struct member *member = stream->capturing;
-    CUresult status = graph_add(member->capture->graph, as_dependencies(&member->tips), parameters, &node);
+    CUresult status = graph_add(member->capture->graph, tips_settle(&member->tips), parameters, &node);
     if (status)
         return capture_invalidate(member->capture, status,
                                   "an allocation was refused, or a free of what no graph allocates");
@@ -89,7 +89,7 @@ static CUresult add_work(struct member *member, struct work *work)
     for (size_t i = 0; work->kind != WORK_KERNEL && i < member->tips.count; i++)
         if (member->tips.data[i].type)
             member->tips.data[i] = (CUgraphEdgeData){0};
-    TRY(graph_add_action(member->capture->graph, as_dependencies(&member->tips), action, &node));
+    TRY(graph_add_action(member->capture->graph, tips_settle(&member->tips), action, &node));
     advance(member, node);
     return CUDA_SUCCESS;
 }
@@ -126,7 +126,7 @@ static CUresult record(struct member *member, struct event *event)
 {
     struct captured_record *record = object_retain(object_create(&record_class, NULL));
     object_close(record);
-    if (!record || tips_add(&record->tips, as_dependencies(&member->tips))) {
+    if (!record || tips_add(&record->tips, tips_settle(&member->tips))) {
         object_release(record);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
@@ -147,7 +147,7 @@ static CUresult wait_for_captured(struct stream *stream, const struct event *eve
 {
     struct capture *capture = event->captured->capture;
     struct member *member = stream->capturing;
-    struct dependencies tips = as_dependencies(&event->captured->tips);
+    struct dependencies tips = tips_settle(&event->captured->tips);
     if (!capture_is_active(capture))
         return capture_note(stream, capture_event_status(event), "it waited for an event of an earlier capture");
     if (member && member->capture != capture) {

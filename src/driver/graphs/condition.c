@@ -70,7 +70,9 @@ CUresult driver_cuGraphConditionalHandleCreate(CUgraphConditionalHandle *handle,
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     allocation_clear(word);
+    word->owner = condition;
     condition->word = object_retain(word);
+    condition->graph = graph_handle;
     condition->has_default = flags;
     condition->default_value = default_value;
     return GIVE(handle, word->range.start);
@@ -79,12 +81,12 @@ CUresult driver_cuGraphConditionalHandleCreate(CUgraphConditionalHandle *handle,
 /* A node may use the conditions of its own graph and of those around it. */
 static struct condition *find_condition(const struct graph *graph, CUgraphConditionalHandle handle)
 {
-    for (; graph; graph = graph->owner ? graph->owner->graph : NULL)
-        for (size_t i = graph->holdings.count; i-- > 0;) {
-            struct condition *condition = as_condition(graph->holdings.items[i].object);
-            if (condition && condition->word->range.start == handle && object_handle(condition->word))
-                return condition;
-        }
+    const struct allocation *word = allocation_overlapping(handle, 1);
+    bool is_word = word && word->kind == MEMORY_INTERNAL && word->range.start == handle && word->owner;
+    struct condition *condition = is_word ? as_condition(word->owner) : NULL;
+    for (; condition && graph; graph = graph->owner ? graph->owner->graph : NULL)
+        if (graph->object.handle == condition->graph)
+            return condition;
     return NULL;
 }
 

@@ -7,6 +7,7 @@
 struct condition {
     struct object object;
     struct allocation *word; /* Closed if the context has ended. */
+    CUgraph graph;           /* For which it was made. */
     CUgraphNode node;        /* The last one that used it. */
     bool has_default;
     uint32_t default_value;

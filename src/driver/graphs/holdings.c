@@ -9,27 +9,18 @@ void held_release(void *pointer, size_t count)
         object_close(object);
 }
 
-static struct holding *find(const struct holdings *holdings, const void *object)
-{
-    for (size_t i = 0; i < holdings->count; i++)
-        if (holdings->items[i].object == object)
-            return &holdings->items[i];
-    return NULL;
-}
-
 bool holdings_add(struct holdings *holdings, void *object, size_t count)
 {
-    struct holding *holding = find(holdings, object);
-    if (!holding) {
-        struct holding *items = reallocarray(holdings->items, holdings->count + 1, sizeof *items);
+    if (holdings->count == holdings->room) {
+        size_t room = 2 * holdings->room + 1;
+        struct holding *items = reallocarray(holdings->items, room, sizeof *items);
         if (!items)
             return false;
         holdings->items = items;
-        holding = &items[holdings->count++];
-        *holding = (struct holding){object, 0};
+        holdings->room = room;
     }
-    holding->count += count;
-    holding->object->references += count;
+    holdings->items[holdings->count++] = (struct holding){object, count};
+    ((struct object *)object)->references += count;
     return true;
 }
 
@@ -37,6 +28,7 @@ bool holdings_copy(struct holdings *copy, const struct holdings *original)
 {
     if (original->count && !(copy->items = calloc(original->count, sizeof *copy->items)))
         return false;
+    copy->room = original->count;
     for (copy->count = 0; copy->count < original->count; copy->count++) {
         struct holding holding = copy->items[copy->count] = original->items[copy->count];
         holding.object->references += holding.count;
@@ -46,11 +38,17 @@ bool holdings_copy(struct holdings *copy, const struct holdings *original)
 
 bool holdings_remove(struct holdings *holdings, void *object, size_t count)
 {
-    struct holding *holding = find(holdings, object);
-    if (!holding || holding->count < count)
+    size_t held = 0, first = holdings->count;
+    while (first && held < count)
+        if (holdings->items[--first].object == object)
+            held += holdings->items[first].count;
+    if (held < count)
         return false;
-    if (!(holding->count -= count))
-        *holding = holdings->items[--holdings->count];
+    for (size_t i = holdings->count; i-- > first + 1;)
+        if (holdings->items[i].object == object)
+            holdings->items[i] = holdings->items[--holdings->count];
+    if (!(holdings->items[first].count = held - count))
+        holdings->items[first] = holdings->items[--holdings->count];
     held_release(object, count);
     return true;
 }

@@ -5,13 +5,14 @@
 /* Gives up `count` references to such an object. Accepts NULL. */
 void held_release(void *pointer, size_t count);
 
-/* References that a graph keeps. Zero-initialized, there are none. */
+/* References that a graph keeps. An object has an item for each time that it was added. Zero-initialized, there are
+ * none. */
 struct holdings {
     struct holding {
         struct object *object;
         size_t count;
     } *items;
-    size_t count;
+    size_t count, room;
 };
 
 /* Makes new references. These two are false if memory ran out. */

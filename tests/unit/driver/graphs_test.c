@@ -225,7 +225,9 @@ DRIVER_TEST(a_user_object_lasts_through_clones_parents_and_launches)
     OK(cuGraphRetainUserObject(graph, object, 2, CU_GRAPH_USER_OBJECT_MOVE));
     FAILS(cuUserObjectRelease(object, 1), INVALID_VALUE);
     FAILS(cuGraphReleaseUserObject(parent, object, 1), INVALID_VALUE);
-    OK(cuGraphReleaseUserObject(graph, object, 1));
+    OK(cuGraphRetainUserObject(graph, object, 3, 0));
+    OK(cuGraphRetainUserObject(graph, object, 1, 0));
+    OK(cuGraphReleaseUserObject(graph, object, 5));
     OK(cuGraphClone(&clone, graph));
     OK(cuGraphDestroy(graph));
     add(parent, NULL, NODE(GRAPH, .graph.graph = clone));
@@ -409,6 +411,34 @@ DRIVER_TEST(a_drawing_names_nodes_edges_and_bodies)
     FAILS(cuGraphDebugDotPrint(graph, "/dev/full", 0), OPERATING_SYSTEM);
 }
 
+DRIVER_TEST(a_stream_follows_each_node_once_however_often_it_waits)
+{
+    enum { COUNT = 1000 };
+    CUstream origin = new_stream(), side = new_stream();
+    CUdeviceptr word = new_word(0);
+    CUevent event;
+    CUgraph graph;
+    const CUgraphNode *tips;
+    size_t count;
+    OK(cuEventCreate(&event, 0));
+    OK(cuStreamBeginCapture(origin, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    OK(cuEventRecord(event, origin));
+    OK(cuStreamWaitEvent(side, event, 0));
+    for (unsigned i = 0; i < 3 * COUNT; i++) {
+        if (i % 3 == 0)
+            OK(cuMemsetD32Async(word, i, 1, side));
+        OK(cuEventRecord(event, side));
+        OK(cuStreamWaitEvent(origin, event, 0));
+    }
+    OK(cuStreamGetCaptureInfo(origin, &(CUstreamCaptureStatus){0}, NULL, NULL, &tips, NULL, &count));
+    assert_int_equal(count, COUNT);
+    OK(cuStreamUpdateCaptureDependencies(origin, (CUgraphNode *)tips, NULL, count, CU_STREAM_ADD_CAPTURE_DEPENDENCIES));
+    OK(cuMemsetD32Async(word, 0, 1, origin));
+    OK(cuStreamEndCapture(origin, &graph));
+    OK(cuGraphGetEdges(graph, NULL, NULL, NULL, &count));
+    assert_int_equal(count, 2 * COUNT - 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -426,6 +456,7 @@ int main(void)
         cmocka_unit_test(graphs_nest_to_a_limit_and_never_in_themselves),
         cmocka_unit_test(a_graph_may_be_very_long_and_very_wide),
         cmocka_unit_test(a_drawing_names_nodes_edges_and_bodies),
+        cmocka_unit_test(a_stream_follows_each_node_once_however_often_it_waits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
