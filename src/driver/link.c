@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/map.h"
 #include "driver/library.h"
 #include "driver/memory.h"
 #include "image/binary.h"
@@ -13,6 +14,8 @@ struct linker {
     struct text image;
     struct arena arena;
     LIST(struct ptx_source) units;
+    struct map names; /* That any input defined as visible, even one that failed. */
+    bool names_clash; /* In the input at hand. Only then is it linked with the others at once, to find the fault. */
 };
 
 struct input {
@@ -57,7 +60,6 @@ static CUresult try_link(const struct linker *linker, bool complete, struct text
     bool is_link_error = status == PTX_DUPLICATE || status == PTX_UNRESOLVED;
     CUresult result = CUDA_SUCCESS;
     if (status == PTX_OK) {
-        result = check_target(linker->units.items[linker->units.count - 1].name, ptx->target, log);
         ptx_release(ptx);
     } else if (complete || status != PTX_UNRESOLVED) {
         text_append(log, text_string(&own_log), own_log.length);
@@ -70,6 +72,7 @@ static CUresult try_link(const struct linker *linker, bool complete, struct text
 struct addition {
     struct linker *linker;
     struct ptx_source unit;
+    const struct ptx_module *ptx;
 };
 
 static void append_unit(void *data)
@@ -79,6 +82,12 @@ static void append_unit(void *data)
     struct ptx_source unit = {arena_string(arena, job->unit.name, strlen(job->unit.name)),
                               arena_string(arena, job->unit.text, job->unit.length), job->unit.length, true};
     APPEND(arena, job->linker->units, unit);
+    FOR_EACH (symbol, job->ptx->symbols)
+        if (symbol->is_visible) {
+            void **place = map_place(arena, &job->linker->names, symbol->name, strlen(symbol->name));
+            job->linker->names_clash |= *place != NULL;
+            *place = job->linker;
+        }
 }
 
 /* The device runtime is left out, since its functions are built in. */
@@ -87,10 +96,14 @@ static CUresult add_units(struct linker *linker, const struct image_choice *choi
     FOR_EACH (unit, choice->units) {
         if (is_device_runtime((struct bytes){unit.text, unit.length}))
             continue;
-        struct addition job = {linker, {name, unit.text, strnlen(unit.text, unit.length), false}};
-        TRY(explain_ptx(ptx_check(&job.unit, NULL, log), log));
-        if (arena_try(&linker->arena, append_unit, &job) != ARENA_DONE)
-            return CUDA_ERROR_OUT_OF_MEMORY;
+        struct ptx_source source = {name, unit.text, strnlen(unit.text, unit.length), false};
+        struct ptx_module *ptx;
+        TRY(explain_ptx(ptx_check(&source, &ptx, log), log));
+        CUresult status = check_target(name, ptx->target, log);
+        if (!status && arena_try(&linker->arena, append_unit, &(struct addition){linker, source, ptx}) != ARENA_DONE)
+            status = CUDA_ERROR_OUT_OF_MEMORY;
+        ptx_release(ptx);
+        TRY(status);
     }
     return CUDA_SUCCESS;
 }
@@ -171,8 +184,9 @@ CUresult driver_cuLinkAddData_v2(CUlinkState handle, CUjitInputType type, void *
         return CUDA_ERROR_INVALID_VALUE;
     TRY(jit_options_read(count, options, values, &given));
     uint32_t before = linker->units.count;
+    linker->names_clash = false;
     CUresult status = add_input(linker, &(struct input){type, name ? name : "the input", &log}, bytes, size);
-    if (!status && linker->units.count > before)
+    if (!status && linker->names_clash)
         status = try_link(linker, false, &log);
     if (status)
         linker->units.count = before;

@@ -95,6 +95,7 @@ void ptx_link(struct ptx_storage *storage, enum ptx_status *status, struct text 
         if (entity->alias || !is_usable(&entity->symbol))
             continue;
         storage->has_dynamic_shared |= entity->symbol.space == PTX_SPACE_SHARED && entity->symbol.is_external;
+        entity->symbol.is_visible = entity->linkage == LINKAGE_VISIBLE;
         entity->symbol.index = module->symbols.count;
         APPEND(arena, module->symbols, &entity->symbol);
     }

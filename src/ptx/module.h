@@ -37,6 +37,7 @@ struct ptx_symbol {
     uint32_t offset;         /* In the kernel's parameters, or in the module's constant bank. */
     uint32_t first_register; /* Of a `.reg` parameter. */
     bool is_external;        /* Defined nowhere: a built-in function, or dynamic shared memory. */
+    bool is_visible;         /* So no other unit may define it as visible too. */
     bool is_managed;
     const uint8_t *initializer; /* The rest of `size` is zero. */
     uint64_t initializer_size;

@@ -60,11 +60,34 @@ DRIVER_TEST(an_input_that_fails_leaves_none_of_its_units)
     OK(cuLinkComplete(link, &(void *){0}, NULL));
 }
 
+static CUresult add_definition(CUlinkState link, const char *linkage, unsigned number)
+{
+    char ptx[128];
+    (void)snprintf(ptx, sizeof ptx, ".version 6.0\n.target sm_50\n.address_size 64\n%s .func f%u() { ret; }\n", linkage,
+                   number);
+    return add_text(link, ptx, "unit");
+}
+
+DRIVER_TEST(a_clash_with_any_earlier_input_is_found_at_once)
+{
+    CUlinkState link;
+    OK(cuLinkCreate(0, NULL, NULL, &link));
+    for (unsigned i = 0; i < 1000; i++)
+        OK(add_definition(link, ".visible", i));
+    OK(add_definition(link, ".weak", 7));
+    OK(add_definition(link, "", 7));
+    FAILS(add_definition(link, ".visible", 7), INVALID_SOURCE);
+    assert_said("'f7' is defined twice");
+    FAILS(add_text(link, ".version 8.7\n.target sm_120\n.address_size 64\n", "newer"), INVALID_PTX);
+    OK(cuLinkComplete(link, &(void *){0}, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_values_of_its_outputs_must_outlast_the_call),
         cmocka_unit_test(an_input_that_fails_leaves_none_of_its_units),
+        cmocka_unit_test(a_clash_with_any_earlier_input_is_found_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
