@@ -157,6 +157,12 @@ def test_orders_by_degree_keep_the_fill_small(name):
     assert np.count_nonzero(np.linalg.cholesky(ordered(name, arrow))) == 799
 
 
+def test_an_order_by_degree_finishes_one_branch_of_the_elimination_tree_before_the_next():
+    below = np.tril(np.linalg.cholesky(ordered("symamd", grid(12))), -1) != 0
+    parents = below.argmax(axis=0)[:-1]
+    assert all(max(parents[child:parent]) == parent for child, parent in enumerate(parents))
+
+
 @pytest.mark.parametrize("empty", [0, 3])
 def test_a_diagonal_without_zeros(empty):
     a, order, count = scattered("D", 80), indices([0] * 80), result()

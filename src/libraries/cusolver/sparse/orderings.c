@@ -130,6 +130,30 @@ static int64_t prune(struct node *nodes, int32_t pivot, struct node *variable)
     return degree;
 }
 
+/* Gathers each branch of the elimination tree, in which a pivot's parent is the first of its clique to follow it. That
+ * leaves Cholesky's fill as it is, and keeps small the fronts of a QR in this order. */
+static int32_t *by_branch(struct job *job, const struct node *nodes, const int32_t *order, int32_t live, int32_t n)
+{
+    const int32_t *step_of = inverse_permutation(job, order, n);
+    int32_t *parents = none_of(job, live), *ends = none_of(job, live + 1), *gathered = none_of(job, n);
+    int32_t *sizes = NEW_ARRAY(&job->arena, int32_t, live + 1);
+    for (int32_t step = 0; step < live; step++) {
+        const struct node *element = &nodes[order[step]];
+        parents[step] = live; /* The root of all. */
+        for (int32_t i = 0; i < element->count; i++)
+            parents[step] = MINIMUM(parents[step], step_of[element->list[i]]);
+        sizes[parents[step]] += ++sizes[step];
+    }
+    ends[live] = live;
+    for (int32_t step = live; step--;) {
+        ends[step] = ends[parents[step]] - 1;
+        ends[parents[step]] -= sizes[step];
+        gathered[ends[step]] = order[step];
+    }
+    complete_permutation(job, gathered, n);
+    return gathered;
+}
+
 /* The nodes after the first n are elements from the start. */
 static int32_t *by_degree(struct job *job, struct graph given, int32_t n)
 {
@@ -165,7 +189,7 @@ static int32_t *by_degree(struct job *job, struct graph given, int32_t n)
             (struct node){ELEMENT, count, arena_copy(&job->arena, clique, count * sizeof *clique), .pivot = NONE};
     }
     complete_permutation(job, order, n);
-    return order;
+    return by_branch(job, nodes, order, live, n);
 }
 
 int32_t *symmetric_order(struct job *job, struct entries a, enum ordering ordering)
