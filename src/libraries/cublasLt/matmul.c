@@ -180,6 +180,7 @@ static cublasStatus_t take_epilogue(struct product *product)
     const struct description *operation = &product->operation;
     unsigned epilogue = operation->epilogue;
     VALID(!(epilogue & USES_BIAS) == !operation->bias && (!(epilogue & HAS_AUXILIARY) || operation->auxiliary));
+    SUPPORTED(epilogue != CUBLASLT_EPILOGUE_GELU_BIAS || !operation->auxiliary);
     cudaDataType usual = product->d.type == CUDA_R_8I ? CUDA_R_32F : product->d.type;
     if (is_quantized(product->a.type))
         usual = product->c.type == CUDA_R_16F ? CUDA_R_16F : CUDA_R_16BF;

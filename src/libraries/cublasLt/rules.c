@@ -20,6 +20,9 @@ bool lt_has_types(cublasComputeType_t compute, cudaDataType scale, cudaDataType 
         return precision == CUDA_R_32F && scale == CUDA_C_32F && (c == a || c == CUDA_C_32F);
     if (precision == CUDA_R_32I && c == CUDA_R_8I)
         return a == CUDA_R_8I && scale == CUDA_R_32F;
+    /* The documentation does not list this one, but an H100 takes it. */
+    if (compute == CUBLAS_COMPUTE_32F_FAST_TF32 && a == CUDA_R_32F && c == CUDA_R_16F)
+        return scale == CUDA_R_32F;
     return product_has_types(compute, a, c) && scale == (type_is_complex(c) ? c : precision);
 }
 
