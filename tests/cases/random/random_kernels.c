@@ -91,7 +91,10 @@ static void put_access(void)
         break;
     case 4: expand("and.b32 %t, %t, 63; mad.wide.u32 %a, %t, 4, %totals; red.global.add.u32 [%a], W;"); break;
     case 5: expand("mad.wide.u32 %a, %global, 16, %packed; (st.global.v4.u32 [%a], {%w0, %w1, %x, %w3}|st.global.u16 [%a+6], %w4|st.v2.u32 [%a+8], {%w5, %w6});"); break;
-    default: put("mad.wide.u32 %%a, %%global, 4, %%output; st.global.u32 [%%a+%u], %%w%u;\n", below(SLOTS) * BLOCKS * MOST_THREADS * 4, below(WORDS));
+    default: {
+        unsigned word = below(WORDS), slot = below(SLOTS); /* As arguments, their order would depend on the CPU. */
+        put("mad.wide.u32 %%a, %%global, 4, %%output; st.global.u32 [%%a+%u], %%w%u;\n", slot * BLOCKS * MOST_THREADS * 4, word);
+    }
     }
 }
 
