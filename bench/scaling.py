@@ -119,7 +119,7 @@ LAUNCHED: dict[str, Shape] = {
         ),
     ),
     "kernels": (10000, lambda n: kernel("", lines(".visible .entry k{i}() {{ ret; }}", range(n)))),
-    "variables": (10000, lambda n: kernel("", lines(".global .u32 g{i} = {i};", range(n)))),
+    "variables": (100_000, lambda n: kernel("", lines(".global .u32 g{i} = {i};", range(n)))),
     "initializer": (500000, lambda n: kernel("", f".global .u32 g[] = {{{lines('{i},', range(n))} 0}};")),
 }
 INSPECTED: dict[str, Shape] = {
@@ -175,8 +175,8 @@ def measure(command: list[str], contents: bytes, succeeds: bool = True) -> tuple
 def grow(command: list[str], name: str, shape: Shape) -> None:
     """What the smallest input costs is taken off both sizes."""
     count, make = shape
-    least = min(measure(command, make(1)) for _ in range(3))
-    small, large = min(measure(command, make(count)) for _ in range(3)), measure(command, make(10 * count))
+    inputs = (make(size) for size in (1, count, 10 * count))
+    least, small, large = (min(measure(command, contents) for _ in range(3)) for contents in inputs)
     (time, memory), (more_time, more_memory) = ((cost[0] - least[0], cost[1] - least[1]) for cost in (small, large))
     figures = f"{more_time:.2f} | {more_time / time:.1f} | {more_memory:.0f} | {more_memory / memory:.1f}"
     print(f"| {name} | {10 * count:,} | {figures} |", flush=True)
