@@ -2,7 +2,7 @@
 // build: cc -O1 -I$INC $SRC -o $EXE -lcudart -lm -lcublas
 #include <cublas_v2.h>
 
-#include "numerical.h"
+#include "outcomes.h"
 
 enum { N = 16, SIZE = N * N };
 static cublasHandle_t blas;
@@ -15,28 +15,6 @@ static void prepare(void)
     a = numbers(CUDA_R_32F, SIZE);
     b = numbers(CUDA_R_32F, SIZE);
     c = numbers(CUDA_R_32F, SIZE);
-}
-
-/* Lists the combinations that work, and counts the other statuses. */
-static int refusals[32];
-
-static void outcome(int status, const char *first, const char *second, cudaDataType of, const void *result, int count)
-{
-    if (status) {
-        refusals[status]++;
-        return;
-    }
-    note(of, result, count);
-    printf(" %s/%s", first, second), show("", 1);
-}
-
-static void end_line(void)
-{
-    EACH (status, COUNT_OF(refusals))
-        if (refusals[status])
-            printf(", %d times %d", refusals[status], status);
-    memset(refusals, 0, sizeof refusals);
-    printf("\n");
 }
 
 static void gemm_types(void)

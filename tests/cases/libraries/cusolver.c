@@ -3,14 +3,14 @@
 // build: cc -O1 -I$INC $SRC -o $EXE -lcudart -lm -lcusolver
 #include <cusolverDn.h>
 
-#include "numerical.h"
+#include "dense_systems.h"
 
-enum { M = 7, N = 5, K = 2, LD = 8, SIZE = 64, ROOM = 1 << 20, BYTES = 16 * ROOM };
+enum { K = 2, ROOM = 1 << 20, BYTES = 16 * ROOM };
 static cusolverDnHandle_t solver;
 static cusolverDnParams_t parameters;
 static syevjInfo_t jacobi;
 static gesvdjInfo_t singular_jacobi;
-static void *work, *host_work, *a, *b, *u, *v, *w, *tau;
+static void *work, *host_work;
 static int *info, *pivots;
 
 #define PAIR(real, whole, ...) MUST(BY_TYPE(cusolverDnS##real, cusolverDnD##real, cusolverDnC##whole, cusolverDnZ##whole, solver, __VA_ARGS__))
@@ -30,25 +30,6 @@ static void prepare(void)
     host_work = malloc(BYTES);
     info = numbers(CUDA_R_32I, 2);
     pivots = numbers(CUDA_R_64I, M);
-}
-
-/* Either triangle stands for a positive definite matrix whose eigenvalues lie well apart. There is room for two. */
-static void *definite(int growth)
-{
-    void *matrix = numbers(type, 2 * SIZE);
-    EACH (i, 2 * N)
-        poke(type, matrix, i / N * N * LD + i % N * (LD + 1), 9 + growth * (i * 3 % N));
-    return matrix;
-}
-
-static void renew(void)
-{
-    a = definite(8);
-    b = definite(0);
-    u = numbers(type, 2 * SIZE);
-    v = numbers(type, 2 * SIZE);
-    w = numbers(real_of(type), 2 * N);
-    tau = numbers(type, M);
 }
 
 static void magnitudes(const void *device, int rows, int columns)

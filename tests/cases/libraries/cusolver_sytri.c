@@ -2,11 +2,11 @@
 // build: cc -O1 -Wno-deprecated-declarations -I$INC $SRC -o $EXE -lcudart -lm -lcusolver
 #include <cusolverDn.h>
 
-#include "numerical.h"
+#include "dense_systems.h"
 
-enum { M = 7, N = 5, LD = 8, SIZE = 64, ROOM = 1 << 20 };
+enum { ROOM = 1 << 20 };
 static cusolverDnHandle_t solver;
-static void *work, *a, *b, *u, *v, *w, *tau;
+static void *work;
 static int *info, *pivots;
 
 #define CALL(name, ...) MUST(BY_TYPE(cusolverDnS##name, cusolverDnD##name, cusolverDnC##name, cusolverDnZ##name, solver, __VA_ARGS__))
@@ -19,25 +19,6 @@ static void prepare(void)
     info = numbers(CUDA_R_32I, 2);
     pivots = numbers(CUDA_R_64I, M);
     seed = 0xcce66588d185229d;
-}
-
-/* Either triangle stands for a positive definite matrix whose eigenvalues lie well apart. There is room for two. */
-static void *definite(int growth)
-{
-    void *matrix = numbers(type, 2 * SIZE);
-    EACH (i, 2 * N)
-        poke(type, matrix, i / N * N * LD + i % N * (LD + 1), 9 + growth * (i * 3 % N));
-    return matrix;
-}
-
-static void renew(void)
-{
-    a = definite(8);
-    b = definite(0);
-    u = numbers(type, 2 * SIZE);
-    v = numbers(type, 2 * SIZE);
-    w = numbers(real_of(type), 2 * N);
-    tau = numbers(type, M);
 }
 
 static void note_triangle(int is_upper)
